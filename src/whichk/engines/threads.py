@@ -1,0 +1,114 @@
+"""Threads for kernels that release the GIL, with progress and quick cancelling."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import islice
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+Progress = Callable[[str, float], None]
+
+TICK_SECONDS = 0.1
+_thread = threading.local()
+
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, "whichk", initializer=lambda: setattr(_thread, "in_pool", True))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits pools without their threads
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Runs tasks on `n_jobs` threads and hands back their results in order.
+
+    Tasks are cut by the shape of the data, never by `n_jobs`, so results do not depend on it.
+    `progress(stage, fraction)` is called on the caller's thread; an exception from it cancels the work.
+    """
+
+    def __init__(self, n_jobs: int | None = None, progress: Progress | None = None) -> None:
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise ValueError(f"n_jobs={n_jobs!r} must be a number of threads, or None or -1 for every core.")
+        self.n_jobs = n_jobs
+        wanted = -1 if n_jobs is None else int(n_jobs)
+        self.size = wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
+        self.progress = progress
+        self.stage = ""
+        # Long kernels poll this flag, since compiled code does not see Ctrl-C.
+        self.halt = np.zeros(1, np.uint8)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workers, (self.n_jobs,)
+
+    def report(self, stage: str, fraction: float = 0.0) -> None:
+        self.stage = stage
+        if self.progress:
+            self.progress(stage, fraction)
+
+    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        return list(self.stream(function, list(items)))
+
+    def stream(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
+        """Like `map`, but only a few results wait in memory at a time."""
+        if getattr(_thread, "in_pool", False):  # a task that waited on its own pool could deadlock it
+            yield from map(function, items)
+            return
+        halt = self.halt
+        futures = (_pool(self.size).submit(function, item) for item in items)
+        running: deque[Future[Outcome]] = deque(islice(futures, 3 * self.size))
+        try:
+            for done in range(len(items)):
+                self.report(self.stage, done / len(items))
+                while wait([running[0]], TICK_SECONDS).not_done:
+                    self.report(self.stage, done / len(items))
+                running.extend(islice(futures, 1))
+                yield running.popleft().result()
+        finally:
+            if running:
+                halt[0], self.halt = 1, np.zeros(1, np.uint8)
+                for future in running:
+                    future.cancel()
+
+
+class _BlasLimit:
+    """BLAS at one thread while any call is under way: it would fight our threads, and vary the last bits."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._restore = ExitStack()
+        self._controller: ThreadpoolController | None = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            self._controller = self._controller or ThreadpoolController()
+            if not self._calls:
+                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._calls -= 1
+                if not self._calls:
+                    self._restore.close()
+
+
+single_threaded_blas = _BlasLimit()

@@ -1,0 +1,1 @@
+"""k-means for every k, on the data, its resamples and its references."""

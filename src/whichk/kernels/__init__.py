@@ -1,0 +1,1 @@
+"""Compiled inner loops. They trust their input: callers validate it."""

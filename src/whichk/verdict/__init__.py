@@ -1,0 +1,1 @@
+"""From evidence to k, its confidence and the reasons."""
