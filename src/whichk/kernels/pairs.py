@@ -84,3 +84,24 @@ def own_and_nearest(
                         least = if_less(mean, least, mean, least)
                     store(sums, label * TILE + half, splat(sums, 0))
                 store(nearest, m * len(rows) + first + half, least)
+
+
+@kernel()
+def tally_pairs(
+    distances: np.ndarray, start: int, labels: np.ndarray, weights: np.ndarray
+) -> tuple[float, ...]:
+    """The weighted sum and the largest of the distances within clusters, and the least between them.
+
+    `distances[i, j]` is between rows `start + i` and `start + j`. Each pair counts once.
+    """
+    within, widest, closest = 0.0, 0.0, np.inf
+    for i in range(len(distances)):
+        row_sum = 0.0
+        for j in range(i + 1, distances.shape[1]):
+            together = labels[start + j] == labels[start + i]
+            inside = distances[i, j] * together
+            row_sum += inside * weights[start + j]
+            widest = max(widest, inside)
+            closest = min(closest, np.inf if together else distances[i, j])
+        within += row_sum * weights[start + i]
+    return within, widest, closest

@@ -73,11 +73,7 @@ def cosine(
     points: Any, labelings: np.ndarray, weights: np.ndarray, sizes: np.ndarray, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """No pairs are needed: the mean cosine distance to a cluster is 1 - x . (its mean unit row)."""
-    from scipy import sparse
-
-    points = points.astype(np.float64)
-    lengths = np.sqrt((points * points).sum(axis=1))
-    points = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ points
+    points = unit_rows(points.astype(np.float64, copy=False))
 
     def task(labels: np.ndarray) -> np.ndarray:
         members = membership(labels, weights)
@@ -91,7 +87,8 @@ def cosine(
         return np.hstack(parts)
 
     own, nearest = np.stack(workers.map(task, labelings), axis=1)
-    return own - weights * (lengths == 0), nearest  # a zero row is at 1 from every row but itself
+    # A row of zeros is at distance 1 from every row but itself.
+    return own - np.minimum(weights, 1) * (abs(points).sum(axis=1) == 0), nearest
 
 
 def by_metric(
@@ -109,6 +106,13 @@ def by_metric(
     blocks = pairwise_distances_chunked(points, reduce_func=reduce, metric=metric, working_memory=64)
     own, nearest = np.vstack(list(blocks)).T
     return own[None], nearest[None]
+
+
+def unit_rows(points: Any) -> Any:
+    """Dense or CSR rows at length 1. Rows of zeros stay."""
+    lengths = np.sqrt((points * points).sum(axis=1))
+    scaled = points * (1 / np.where(lengths > 0, lengths, 1))[:, None]
+    return scaled if isinstance(scaled, np.ndarray) else scaled.tocsr()
 
 
 def membership(labels: np.ndarray, weights: np.ndarray) -> Any:

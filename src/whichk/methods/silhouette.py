@@ -1,11 +1,82 @@
-"""The silhouette (Rousseeuw 1987) and its macro-averaged and simplified forms."""
+"""The silhouette (Rousseeuw 1987) of rows, clusters and whole clusterings."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from whichk.engines.threads import Workers
-from whichk.methods import distances
+from whichk.fitting.study import Study
+from whichk.methods import distances, rules
+from whichk.methods.protocol import CannotRun, Curve
+from whichk.methods.samples import weighted_notes
+
+QUALITY_BANDS = ((0.7, "excellent"), (0.5, "good"), (0.25, "fair"), (-1.0, "poor"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Silhouette:
+    """How much nearer rows are to their own cluster than to the next: -1 to 1, higher is better.
+
+    Defined from k = 2, so it finds clusters in pure noise too. It favours few, far-apart groups.
+
+    Parameters
+    ----------
+    macro : bool
+        Average over clusters instead of rows, so that a large cluster cannot mask small ones.
+    """
+
+    macro: bool = False
+    name: str = "silhouette"
+
+    def evaluate(self, study: Study) -> Curve:
+        if len(study.ks) < 2 or len(study.points) < 3:
+            raise CannotRun("It needs at least 2 clusters and 3 rows.")
+        values = study.shared("silhouettes", lambda: study_silhouettes(study, study.labels[1:]))
+        labels, weights = study.labels[1:], study.weights
+        sizes = cluster_sums(labels, weights)
+        with np.errstate(invalid="ignore"):
+            means = cluster_sums(labels, values * weights) / sizes
+        counts = (sizes > 0).sum(axis=1)
+        if self.macro:
+            shares = weights / np.take_along_axis(sizes * counts[:, None], labels, axis=1)
+        else:
+            shares = weights / weights.sum()
+        scores = (values * shares).sum(axis=1)
+        errors = np.linalg.norm((values - scores[:, None]) * shares, axis=1)
+
+        def by_k(curve: np.ndarray) -> np.ndarray:
+            return np.append(np.nan, np.where((counts > 1) & (counts < len(weights)), curve, np.nan))
+
+        return Curve(
+            by_k(scores),
+            rules.highest(by_k(scores), study),
+            by_k(errors),
+            title="Macro-averaged silhouette" if self.macro else "Silhouette",
+            reading="It measures how much nearer rows are to their own cluster than to the next one. "
+            "Higher is better: excellent from 0.7, good from 0.5, fair from 0.25.",
+            notes=weighted_notes(study),
+            details={
+                "best": "max",
+                "macro": by_k(np.nanmean(means, axis=1)),
+                "worst": by_k(np.nanmin(means, axis=1)),
+            },
+        )
+
+
+def quality(silhouette: float) -> str:
+    """The word for a mean silhouette: "excellent", "good", "fair" or "poor"."""
+    return next((word for least, word in QUALITY_BANDS if silhouette >= least), "poor")
+
+
+def study_silhouettes(study: Study, labelings: np.ndarray) -> np.ndarray:
+    """`silhouettes` of `study.points`, in float32 once their offset and scale are gone."""
+    points = study.points
+    if not study.cosine:
+        points = points - np.median(points[:: len(points) // 64 + 1], axis=0)  # a mean would follow strays
+        points = (points / (np.abs(points).max() or 1)).astype(np.float32)
+    weights = study.weights / study.weights.max()
+    return silhouettes(points, labelings, weights, cosine=study.cosine, workers=study.workers)
 
 
 def silhouettes(

@@ -1,0 +1,113 @@
+"""The methods by name, and running a set of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from whichk.fitting.study import Study
+from whichk.methods.custom import Score
+from whichk.methods.elbow import Elbow
+from whichk.methods.gabriel import Gabriel
+from whichk.methods.gap import Gap
+from whichk.methods.indices import INDICES
+from whichk.methods.information import AIC, BIC, ICL
+from whichk.methods.protocol import CannotRun, Curve, Method
+from whichk.methods.silhouette import Silhouette
+from whichk.methods.stability import Bootstrap, CrossValidation, PredictionStrength, Stability
+from whichk.methods.tendency import Hopkins
+from whichk.methods.wcss_indices import FK, Hartigan, Jump, KrzanowskiLai
+
+_METHODS: tuple[Method, ...] = (
+    Elbow(),
+    Silhouette(),
+    Silhouette(macro=True, name="macro_silhouette"),
+    Gap(),
+    AIC(),
+    BIC(),
+    AIC(mixture="full", name="mixture_aic"),
+    BIC(mixture="full", name="mixture_bic"),
+    ICL(),
+    PredictionStrength(),
+    Stability(),
+    Bootstrap(),
+    CrossValidation(),
+    Gabriel(),
+    *INDICES,
+    Hartigan(),
+    KrzanowskiLai(),
+    Jump(),
+    FK(),
+    Hopkins(),
+)
+NAMES = tuple(method.name for method in _METHODS)
+DEFAULT = ("elbow", "silhouette", "gap", "aic", "bic", "prediction_strength")
+_BY_NAME = dict(zip(NAMES, _METHODS, strict=True))
+_BY_NAME["xie_beni"] = _BY_NAME["ray_turi"]  # equal on hard labels, so they must not count twice
+
+
+def resolve(methods: Any = None) -> list[Method]:
+    """Methods from names, configured instances, objects of the `Method` protocol or plain functions.
+
+    Takes one or several; None is the default set. One that is given twice runs once.
+    """
+    methods = DEFAULT if methods is None else methods
+    if isinstance(methods, str) or not isinstance(methods, Iterable):
+        methods = [methods]
+    found: dict[str, Method] = {}
+    for method in map(_resolve_one, methods):
+        if found.setdefault(method.name, method) != method:
+            raise ValueError(f"methods has two called {method.name!r}. Give one another name, with name=.")
+    if not found:
+        raise ValueError("methods is empty. Name at least one, or pass None for the default set.")
+    return list(found.values())
+
+
+def _resolve_one(method: Any) -> Method:
+    if isinstance(method, str):
+        name = method.strip().lower().replace("-", "_")
+        if name not in _BY_NAME:
+            close = get_close_matches(name, NAMES, 1)
+            way_out = f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(NAMES)}."
+            raise ValueError(f"There is no method called {method!r}. {way_out}")
+        return _BY_NAME[name]
+    if isinstance(method, type):
+        raise TypeError(f"methods holds the class {method.__name__}. Pass an instance: {method.__name__}().")
+    if isinstance(method, Method) and isinstance(method.name, str):
+        return method
+    if callable(method):
+        return Score(method)
+    raise TypeError(
+        f"methods holds {method!r}. Pass a name, a function of (points, labels), "
+        "or an object with a `name` string and `evaluate(study)`."
+    )
+
+
+def evaluate(methods: Sequence[Method], study: Study) -> tuple[dict[str, Curve], dict[str, str]]:
+    """The curve of each method that can run, and the reason for each that cannot."""
+    if not study.wcss[0] > 0:
+        return {}, {method.name: "All rows are the same." for method in methods}
+    curves, skipped = {}, {}
+    for method in methods:
+        study.workers.report(f"Scoring: {method.name.replace('_', ' ')}")
+        try:
+            curves[method.name] = _checked(method.evaluate(study), method.name, study)
+        except CannotRun as reason:
+            skipped[method.name] = str(reason)
+    return curves, skipped
+
+
+def _checked(curve: Curve, name: str, study: Study) -> Curve:
+    """Catch the slips of a user's method here, rather than in a plot."""
+    if not isinstance(curve, Curve):
+        raise TypeError(f"The method {name!r} must return a Curve, not {type(curve).__name__}.")
+    scores = np.asarray(curve.scores, float)
+    errors = None if curve.errors is None else np.asarray(curve.errors, float)
+    if scores.shape != study.ks.shape or (errors is not None and errors.shape != scores.shape):
+        raise ValueError(f"The method {name!r} must give {len(study.ks)} values, one for each of study.ks.")
+    if curve.pick is not None and curve.pick not in study.allowed:
+        raise ValueError(f"The method {name!r} picked k={curve.pick!r}. Pick one of study.allowed, or None.")
+    pick = None if curve.pick is None else int(curve.pick)
+    return replace(curve, scores=scores, errors=errors, pick=pick, title=curve.title or name)

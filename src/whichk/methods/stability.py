@@ -1,0 +1,258 @@
+"""Methods that cluster resamples of the rows, and ask at which k the clusterings agree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from whichk.fitting.study import Study
+from whichk.methods import rules
+from whichk.methods.agreement import Overlaps
+from whichk.methods.protocol import CannotRun, Curve
+from whichk.methods.samples import Sample, check_max_rows, draw
+
+MIN_ROWS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Resampling:
+    n_resamples: int = 20
+    max_rows: int | None = None
+
+    def __post_init__(self) -> None:
+        rules.check_count("n_resamples", self.n_resamples, 2)
+        check_max_rows(self.max_rows)
+
+    def _sample(self, study: Study) -> Sample:
+        sample = draw(study, self.max_rows)
+        if len(sample.points) < MIN_ROWS:
+            raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
+        return sample
+
+    def _repeat(
+        self, study: Study, purpose: str, task: Callable[[np.random.Generator], np.ndarray]
+    ) -> np.ndarray:
+        return np.array(study.workers.map(lambda i: task(study.rng(purpose, i)), range(self.n_resamples)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionStrength(_Resampling):
+    """Whether the clusters of one half of the rows predict those of the other (Tibshirani & Walther 2005).
+
+    Picks the largest k above the threshold, which can be 1. One small unstable cluster sinks a k.
+
+    Parameters
+    ----------
+    n_resamples : int
+        Random splits, each of which costs two sweeps on half the sample.
+    threshold : float
+    max_rows : int, optional
+        The size of the sample, as in `Gap`.
+    """
+
+    n_resamples: int = 10
+    threshold: float = 0.8
+    name: str = "prediction_strength"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rules.check_share("threshold", self.threshold)
+
+    def evaluate(self, study: Study) -> Curve:
+        sample = self._sample(study)
+
+        def split(rng: np.random.Generator) -> np.ndarray:
+            left, right = np.array_split(rng.permutation(sample.points), 2)
+            a, b = study.refit(left, rng), study.refit(right, rng)
+            return (
+                Overlaps(a.labels, b.predict(left)).strength()
+                + Overlaps(b.labels, a.predict(right)).strength()
+            ) / 2
+
+        # With under two rows for each cluster, most are singletons, which cannot fail.
+        scores, errors = _mean(self._repeat(study, "halves", split), 4 * study.ks <= len(sample.points))
+        return Curve(
+            scores,
+            rules.last(scores > self.threshold, study),
+            errors,
+            title="Prediction strength",
+            reading="It shows how well the clusters of one half of the rows predict the weakest cluster of "
+            f"the other half. Take the largest k above {self.threshold:g}.",
+            notes=sample.notes,
+            details={"best": "max", "threshold": self.threshold},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stability(_Resampling):
+    """How often two subsamples are clustered alike (Ben-Hur, Elisseeff & Guyon 2002).
+
+    The score is the share of pairs whose similarity passes the threshold, and the pick is the k from 2
+    up before its largest fall.
+
+    Parameters
+    ----------
+    n_resamples : int
+        Pairs of subsamples.
+    fraction : float
+        The share of the rows in a subsample; above 0.5, so that two of them overlap.
+    similarity : "fowlkes_mallows" or "pair_jaccard"
+    threshold : float
+    max_rows : int, optional
+    """
+
+    fraction: float = 0.8
+    similarity: str = "fowlkes_mallows"
+    threshold: float = 0.9
+    name: str = "stability"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rules.check_share("fraction", self.fraction)
+        if self.fraction <= 0.5:
+            raise ValueError(f"fraction={self.fraction!r} must be above 0.5, so that subsamples overlap.")
+        rules.check_choice("similarity", self.similarity, ("fowlkes_mallows", "pair_jaccard"))
+        rules.check_share("threshold", self.threshold)
+
+    def evaluate(self, study: Study) -> Curve:
+        sample = self._sample(study)
+        n = len(sample.points)
+        size = min(int(self.fraction * n) + 1, n - 1)
+
+        def pair(rng: np.random.Generator) -> np.ndarray:
+            left, right = rng.permutation(n)[:size], rng.permutation(n)[:size]
+            _, in_left, in_right = np.intersect1d(left, right, assume_unique=True, return_indices=True)
+            a, b = study.refit(sample.points[left], rng), study.refit(sample.points[right], rng)
+            return getattr(Overlaps(a.labels[:, in_left], b.labels[:, in_right]), self.similarity)()
+
+        similarities = self._repeat(study, "subsamples", pair)
+        defined = (study.ks > 1) & (study.ks < size)
+        scores, errors = _mean(similarities > self.threshold, defined)
+        falls = scores - rules.after(scores)
+        return Curve(
+            scores,
+            _last_highest(np.where(falls > 0, falls, np.nan), study),
+            errors,
+            title="Subsample stability",
+            reading="It shows how often two random subsamples are clustered alike. "
+            "Take the k just before the largest fall.",
+            notes=sample.notes,
+            details={"best": "max", "similarity": _mean(similarities, defined)[0]},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap(_Resampling):
+    """How far the clusterings of two bootstrap samples disagree (Fang & Wang 2012); lower is better.
+
+    It drifts towards 0 at large k, where few pairs share a cluster. The same fits give each cluster's
+    Jaccard stability. `n_resamples` counts pairs of samples.
+    """
+
+    name: str = "bootstrap"
+
+    def evaluate(self, study: Study) -> Curve:
+        sample = self._sample(study)
+        disagreements, jaccard = self._draws(study)
+        scores, errors = _mean(disagreements, (study.ks > 1) & (2 * study.ks <= len(sample.points)))
+        return Curve(
+            scores,
+            _last_highest(-scores, study),
+            errors,
+            title="Bootstrap instability",
+            reading="It shows the share of pairs of rows that one bootstrap sample's clustering joins and "
+            "another's parts. Lower is better, though it also drifts down as k grows.",
+            notes=sample.notes,
+            details={"best": "min", "jaccard": jaccard},
+        )
+
+    def _draws(self, study: Study) -> tuple[np.ndarray, np.ndarray]:
+        """The disagreement of each pair at each k, and the (K, K) mean Jaccard index of each cluster."""
+        sample = draw(study, self.max_rows)
+        n = len(sample.points)
+
+        def fit(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+            rows = rng.integers(n, size=n)
+            refit = study.refit(sample.points[rows], rng)
+            distinct, places = np.unique(rows, return_index=True)
+            jaccard = Overlaps(sample.labels[:, distinct], refit.labels[:, places]).cluster_jaccard()
+            return refit.predict(sample.points), jaccard
+
+        def pair(number: int) -> tuple[np.ndarray, np.ndarray]:
+            rng = study.rng("bootstrap", number)
+            (a, jaccard_a), (b, jaccard_b) = fit(rng), fit(rng)
+            return Overlaps(a, b).disagreement(), (jaccard_a + jaccard_b) / 2
+
+        def compute() -> tuple[np.ndarray, np.ndarray]:
+            disagreements, jaccards = zip(*study.workers.map(pair, range(self.n_resamples)), strict=True)
+            jaccard = np.mean(jaccards, axis=0)
+            return np.array(disagreements), np.where(jaccard > 0, jaccard, np.nan)
+
+        return study.shared(("bootstrap", self.n_resamples, self.max_rows), compute)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossValidation(_Resampling):
+    """How far fits on two thirds of the rows, one each, disagree on the last (Wang 2010); lower is better.
+
+    Parameters
+    ----------
+    n_resamples : int
+        Random three-way splits.
+    rule : "mean" or "vote"
+        Pick the k with the least mean disagreement, or the k that is least in the most splits.
+    max_rows : int, optional
+    """
+
+    rule: str = "mean"
+    name: str = "cross_validation"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        rules.check_choice("rule", self.rule, ("mean", "vote"))
+
+    def evaluate(self, study: Study) -> Curve:
+        sample = self._sample(study)
+
+        def split(rng: np.random.Generator) -> np.ndarray:
+            held, *parts = np.array_split(rng.permutation(sample.points), 3)
+            return Overlaps(*(study.refit(part, rng).predict(held) for part in parts)).disagreement()
+
+        draws = self._repeat(study, "thirds", split)
+        defined = (study.ks > 1) & (3 * study.ks < len(sample.points))
+        scores, errors = _mean(draws, defined)
+        merit = -scores
+        if self.rule == "vote":
+            votes = [_last_highest(np.where(defined, -draw, np.nan), study) for draw in draws]
+            merit = np.where(defined, [votes.count(k) for k in study.ks], np.nan)
+        return Curve(
+            scores,
+            _last_highest(merit, study),
+            errors,
+            title="Cross-validation instability",
+            reading="It shows how far two clusterings, fitted on separate rows, disagree about held-out "
+            "rows. Lower is better, though it also drifts down as k grows.",
+            notes=sample.notes,
+            details={"best": "min"},
+        )
+
+
+def cluster_stability(study: Study, k: int) -> np.ndarray:
+    """Each cluster's mean Jaccard index with its best match in 20 bootstrap samples (Hennig 2007).
+
+    From 0.85 a cluster is highly stable, from 0.75 stable, and at 0.5 or less dissolved. NaN for one
+    that is too small to be in the sample.
+    """
+    return Bootstrap(n_resamples=10)._draws(study)[1][k - 1, :k]
+
+
+def _mean(draws: np.ndarray, defined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of (draws, K) scores and its standard error."""
+    draws = np.where(defined, draws, np.nan)
+    return draws.mean(axis=0), draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
+
+
+def _last_highest(scores: np.ndarray, study: Study) -> int | None:
+    """Ties go to the larger k: joining whole clusters is often as stable as keeping them apart."""
+    k = rules.highest(scores, study)
+    return k and rules.last(scores >= scores[k - 1] - 1e-12, study)
