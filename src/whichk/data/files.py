@@ -1,0 +1,153 @@
+"""Opening a file of any supported kind. The kind is told from the content, so standard input works too."""
+
+import io
+import os
+import zlib
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whichk.data.limits import check_memory, check_unpacked
+from whichk.data.output import FilePath
+from whichk.data.source import Source, cells_of
+
+PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"}
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+TEXT_MEMORY = 4  # bytes of memory at the peak for each byte of a text file
+
+
+def source_of(X: Any) -> Source:
+    if isinstance(X, Source):
+        return X
+    return read(X) if isinstance(X, str | os.PathLike) else Source(cells_of(X))
+
+
+def read(
+    file: FilePath | bytes,
+    *,
+    name: str | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header_row: int | None = None,
+    encoding: str | None = None,
+) -> Source:
+    """Read a table from CSV or other delimited text, JSON Lines, Excel, Parquet or .npy.
+
+    Parameters
+    ----------
+    file : a path, or the bytes of a file
+    name : what messages call it; by default, the path
+    sheet : the name of a workbook's sheet, or its number from 1; by default, the first that holds numbers
+    separator : one character, "tab", or "space" for any run of spaces and tabs
+    decimal : "." or ","
+    header_row : the line or sheet row, from 1, that holds the columns' names; 0 if there is none
+    encoding : such as "cp1251"
+
+    The last four are worked out from the content unless they are given.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+    if header_row is not None and header_row < 0:
+        raise ValueError(f"header_row counts from 1, with 0 for no header, so it cannot be {header_row}.")
+    path = None if isinstance(file, bytes) else Path(os.path.expanduser(file))
+    name = name or ("The input" if path is None else str(path))
+    try:
+        content = _unpacked(
+            file if isinstance(file, bytes) else _opened(Path(os.path.expanduser(file))), name
+        )
+        start = _start(content)
+        if sheet is not None and not start.startswith(WORKBOOKS):
+            raise ValueError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
+        if start.startswith(b"\x93NUMPY"):
+            source = Source(cells_of(_npy(content, name)))
+        elif start.startswith((b"PAR1", b"ARROW1")):
+            source = Source(cells_of(_columnar(content, name, parquet=start.startswith(b"PAR1"))))
+        elif start.startswith(WORKBOOKS):
+            from whichk.data.workbooks import read_workbook
+
+            source = read_workbook(_bytes(content), name, sheet, header_row)
+        else:
+            from whichk.data.texts import read_text
+
+            size = len(content) if isinstance(content, bytes) else content.stat().st_size
+            check_memory(
+                TEXT_MEMORY * size, f"Reading {name}", "Save it as Parquet or .npy, or use fewer rows."
+            )
+            source = read_text(_decoded(_bytes(content), name, encoding), name, separator, header_row)
+    except OSError as error:
+        raise ValueError(f"Cannot read {name}: {(error.strerror or str(error)).lower()}.") from error
+    return replace(source, path=path, decimal=decimal)
+
+
+def _opened(path: Path) -> Path | bytes:
+    return path if path.is_file() else path.read_bytes()  # a pipe can be read only once
+
+
+def _bytes(content: Path | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
+
+
+def _stream(content: Path | bytes) -> io.BufferedIOBase:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def _start(content: Path | bytes) -> bytes:
+    with _stream(content) as stream:
+        return stream.read(8)
+
+
+def _unpacked(content: Path | bytes, name: str) -> Path | bytes:
+    start = _start(content)
+    packer = next((packer for magic, packer in PACKERS.items() if start.startswith(magic)), None)
+    if packer is None:
+        return content
+    import lzma
+
+    unpacked = io.BytesIO()
+    try:
+        with _stream(content) as packed, import_module(packer).open(packed) as stream:
+            while unpacked.write(stream.read(2**24)):
+                check_unpacked(unpacked.tell(), name)
+                check_memory(TEXT_MEMORY * unpacked.tell(), f"Reading just the start of {name}")
+    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(f"{name} cannot be unpacked: it is damaged or cut short. Fetch it again.") from error
+    return unpacked.getvalue()
+
+
+def _npy(content: Path | bytes, name: str) -> np.ndarray:
+    try:
+        return np.load(io.BytesIO(content)) if isinstance(content, bytes) else np.load(content, mmap_mode="r")
+    except (ValueError, EOFError, MemoryError) as error:
+        raise ValueError(
+            f"{name} is damaged or holds Python objects. Save it again as an array of numbers."
+        ) from error
+
+
+def _columnar(content: Path | bytes, name: str, *, parquet: bool) -> Any:
+    import polars as pl
+
+    try:
+        table = (pl.scan_parquet if parquet else pl.scan_ipc)(content, glob=False)
+        n_rows, n_columns = table.select(pl.len()).collect().item(), len(table.collect_schema())
+        check_memory(16 * n_rows * n_columns, f"Reading {name}")
+        return table.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise ValueError(
+            f"{name} is damaged or cut short ({str(error).splitlines()[0]}). Save it again."
+        ) from error
+
+
+def _decoded(content: bytes, name: str, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
+    if match is None:
+        raise ValueError(
+            f"{name} is not a table that can be read: give CSV, TSV, JSON Lines, Excel, Parquet or .npy. "
+            "If it is text, name its encoding with --encoding."
+        )
+    return str(match)

@@ -1,0 +1,181 @@
+"""The columns of a Polars frame as numbers."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from whichk.data import numbers
+from whichk.data.limits import MAX_CATEGORIES, check_cell, check_memory
+from whichk.data.roles import DATE, IDENTIFIER, TEXT
+from whichk.data.source import Source
+from whichk.data.spellings import COMMA, POINT, YES_NO, spellings_of
+from whichk.data.wording import column_label, counted, listed, shown
+
+BATCH_CELLS = 2**21
+MICROSECONDS_A_DAY = 86_400e6
+
+
+class Reading(NamedTuple):
+    numbers: dict[str, np.ndarray]  # a float column for each name that holds numbers
+    others: dict[str, str]  # what each of the rest holds
+    spellings: dict[str, str]
+    notes: list[str]
+
+
+def pick(source: Source, places: Sequence[int], names: Sequence[str]) -> pl.DataFrame:
+    """The columns at `places`, under `names`."""
+    table = source.table
+    columns = table.get_columns() if source.is_frame else table.T
+    return pl.DataFrame({name: columns[place] for name, place in zip(names, places, strict=True)})
+
+
+def read_columns(
+    frame: pl.DataFrame,
+    source: Source,
+    *,
+    wanted: Collection[str] = (),
+    known: Mapping[str, str] | None = None,
+) -> Reading:
+    """Every column that holds numbers, however they are spelled.
+
+    Dates and codes count as numbers only if `wanted`. With `known` spellings, all columns must be numbers.
+    """
+    reading = Reading({}, {}, {}, [])
+    texts = []
+    for column in frame:
+        dtype = column.dtype
+        if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+            reading.numbers[column.name] = column.cast(
+                dtype if dtype == pl.Float32 else pl.Float64
+            ).to_numpy()
+        elif dtype == pl.Duration:
+            reading.numbers[column.name] = column.dt.total_microseconds().to_numpy() / 1e6
+        else:
+            texts.append(as_text(column))
+    if not texts:
+        return reading
+    spellings, notes = spellings_of(texts, source, known)
+    reading.notes.extend(notes)
+    spelled = []
+    for column in texts:
+        spelling, needed = spellings[column.name], known is not None or column.name in wanted
+        if spelling == DATE and needed:
+            reading.numbers[column.name] = _days(column)
+        elif spelling in (DATE, TEXT) or (spelling == IDENTIFIER and not needed):
+            reading.others[column.name] = spelling
+        else:
+            reading.spellings[column.name] = POINT if spelling == IDENTIFIER else spelling
+            spelled.append(column)
+    step = max(1, BATCH_CELLS // max(1, len(frame)))
+    for start in range(0, len(spelled), step):
+        _parse(spelled[start : start + step], reading, strict=known is not None)
+    return reading
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        column = pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
+    column = column.cast(pl.String)
+    check_cell(column.str.len_bytes().max() or 0, column.name)  # type: ignore[arg-type]
+    return column
+
+
+def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
+    """Add `columns` to `reading`. Plain numbers take one cast, and only the other cells the slow way."""
+    n_rows = len(columns[0])
+    spellings = np.array([reading.spellings[column.name] for column in columns])
+    # With a decimal comma, swapping the marks makes 1,5 plain and sends 1.500 the slow way.
+    swapped = [
+        column.str.replace_many({",": ".", ".": ","}) if spelling == COMMA else column
+        for column, spelling in zip(columns, spellings, strict=True)
+    ]
+    plain = (
+        pl.concat(swapped).to_frame("text").select(pl.col("text").cast(pl.Float64, strict=False)).to_series()
+    )
+    text, values = pl.concat(columns), plain.to_numpy(writable=True)
+    odd = (plain.is_null() & text.is_not_null()).arg_true().to_numpy()
+    strays = odd[:0]
+    if len(odd):
+        cells = numbers.interpret(text.gather(odd), pl.Series((spellings == COMMA)[odd // n_rows]))
+        yes_no = (spellings == YES_NO)[odd // n_rows] & cells["yes_no"].is_not_null().to_numpy()
+        values[odd] = np.where(yes_no, cells["yes_no"].to_numpy(), cells["number"].to_numpy())
+        strays = odd[cells["text"].is_not_null().to_numpy() & np.isnan(values[odd])]
+    edges = np.searchsorted(strays, n_rows * np.arange(len(columns) + 1))
+    for j, column in enumerate(columns):
+        parsed, rows = values[j * n_rows : (j + 1) * n_rows], strays[edges[j] : edges[j + 1]] - j * n_rows
+        if len(rows):
+            label, n_numbers = column_label(column.name), np.count_nonzero(~np.isnan(parsed))
+            first = f'"{shown(column[int(rows[0])].strip(), 20)}" in data row {rows[0] + 1:,}'
+            if strict and not n_numbers:
+                raise ValueError(f"The clusters need numbers in {label}, but it holds text, such as {first}.")
+            if not strict and len(rows) > n_numbers:
+                reading.others[column.name] = TEXT
+                continue
+            reading.notes.append(
+                f"In {label}, {counted(len(rows), 'cell')} of text counted as missing: first {first}."
+            )
+        reading.numbers[column.name] = parsed
+
+
+def _days(column: pl.Series) -> np.ndarray:
+    """Days since 1970. Only year-month-day is read: 01/02/2024 could be either of two days."""
+    text = column.to_frame("text").select(numbers.present(pl.col("text"))).to_series()
+    day = text.str.slice(0, 10).str.replace_all("[/.]", "-")
+    day = day.str.extract(r"^(\d{4}-.*)").str.to_date("%Y-%m-%d", strict=False)
+    if len(unread := text.filter(day.is_null()).drop_nulls()):
+        raise ValueError(
+            f'"{shown(unread[0])}" in {column_label(column.name)} is not a date of the form 2024-01-31. '
+            "Write the dates in that form, or leave the column out."
+        )
+    time = (
+        text.str.extract(r"[T ](\d\d:\d\d:\d\d)").str.to_time("%T", strict=False).cast(pl.Int64).fill_null(0)
+    )
+    return day.cast(pl.Int32).to_numpy() + time.to_numpy() / (1e3 * MICROSECONDS_A_DAY)
+
+
+def categories(column: pl.Series) -> pl.Series:
+    """A column's cells as trimmed text, null where missing."""
+    return as_text(column).to_frame("text").select(numbers.present(pl.col("text"))).to_series()
+
+
+def levels_of(column: pl.Series) -> tuple[str, ...]:
+    levels = categories(column).drop_nulls().unique().sort()
+    if len(levels) > MAX_CATEGORIES:
+        raise ValueError(
+            f"There are {len(levels):,} different values in {column_label(column.name)} ({listed(levels[:2].to_list())}, "
+            f"...), and the limit for categories is {MAX_CATEGORIES:,}. Leave it out, or merge the rare ones."
+        )
+    return tuple(levels)
+
+
+def codes_of(column: pl.Series, levels: Sequence[str]) -> np.ndarray:
+    """The index in `levels` of each cell: -1 for a missing one, and `len(levels)` for a new value."""
+    text = categories(column)
+    codes = text.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int32).fill_null(len(levels))
+    return np.where(text.is_null().to_numpy(), -1, codes.to_numpy())
+
+
+def features(
+    frame: pl.DataFrame, parsed: Mapping[str, np.ndarray], levels: Mapping[str, Sequence[str]]
+) -> np.ndarray:
+    """The matrix of the columns of `frame`: each one's numbers, or a 0/1 column for each of its levels."""
+    names = frame.columns
+    single = all(name not in levels and parsed[name].dtype == np.float32 for name in names)
+    width = sum(len(levels[name]) if name in levels else 1 for name in names)
+    check_memory(len(frame) * width * (4 if single else 8), f"A table of {len(frame):,} x {width:,} numbers")
+    columns: list[np.ndarray] = []
+    for name in names:
+        if name in levels:
+            codes = codes_of(frame[name], levels[name])
+            columns.extend(np.where(codes < 0, np.nan, codes == np.arange(len(levels[name]))[:, None]))
+        else:
+            columns.append(parsed[name])
+    matrix = np.empty((len(frame), width), dtype=np.float32 if single else np.float64)
+    step = max(1024, 2**16 // width)  # transposing a block that fits the cache is several times faster
+    for start in range(0, len(frame), step):
+        matrix[start : start + step] = np.array([column[start : start + step] for column in columns]).T
+    return matrix

@@ -1,0 +1,50 @@
+"""Writing files so that a failure or Ctrl-C loses nothing."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FilePath = str | os.PathLike[str]
+
+
+def check_output(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> Path:
+    """The file that `path` leads to. Raises ValueError if it cannot be written, or is one of `inputs`."""
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    if target.exists() and not target.is_file():
+        problem = "it is a folder" if target.is_dir() else "it is not an ordinary file"
+    elif not target.parent.is_dir():
+        problem = "its folder does not exist"
+    elif target.exists() and any(
+        other and os.path.exists(other) and target.samefile(other) for other in inputs
+    ):
+        problem = "it is the input"
+    elif not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        problem = "it is read-only"
+    else:
+        return target
+    raise ValueError(f"Cannot write {path}: {problem}. Give another file name.")
+
+
+@contextmanager
+def atomic_write(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> Iterator[Path]:
+    """Yield a draft file, with the same suffix, which replaces `path` only if the block succeeds.
+
+    Examples
+    --------
+    >>> with atomic_write("model.json") as draft:  # doctest: +SKIP
+    ...     draft.write_text("{}")
+    """
+    target = check_output(path, inputs=inputs)
+    draft = target.with_name(f".whichk-{os.urandom(6).hex()}{Path(path).suffix}")
+    try:
+        draft.touch(exist_ok=False)
+        if target.exists():  # a private file stays private
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,108 @@
+"""Which numeric columns are not measurements. Arrays, frames and files all come through here."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+EMPTY, MOSTLY_EMPTY, CONSTANT = "empty", "mostly empty", "constant"
+IDENTIFIER, ROW_NUMBER, YEAR, DATE, TEXT = "identifier", "row number", "year", "date", "text"
+
+GLANCE_ROWS = 64  # enough to clear nearly every real measurement without reading the rest of it
+# A name that ends in one of these marks codes, even where they repeat.
+CODE_WORDS = {"id", "ids", "uid", "uuid", "guid", "zip", "zipcode", "postcode", "phone", "sku", "isbn", "ean"}
+CODE_WORDS |= {"code", "ssn", "plz", "fips", "identifier", "telephone"}
+# These also name counts and measurements, so the values must not repeat.
+SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "row", "serial", "ref", "account", "#"}
+YEAR_WORDS = {"year", "yr", "fy", "yyyy", "jahr", "année", "annee", "año", "ano", "anno", "jaar", "år", "rok"}
+YEAR_WORDS |= {"vintage", "season", "cohort", "born", "yob", "birthyear", "baujahr"}
+DATE_WORDS = {"date", "datum", "fecha", "day", "dt", "time", "timestamp", "ts", "datetime", "epoch", "at"}
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def not_measurements(
+    values: np.ndarray, names: Sequence[str], missing: np.ndarray, *, named: bool
+) -> dict[str, str]:
+    """The columns of `values` to leave out, each with its reason. A column that varies always remains.
+
+    `missing` counts the NaN of each column.
+    """
+    filled = len(values) - missing
+    # Against the fullest column, so that empty rows count against none.
+    reasons = {
+        j: MOSTLY_EMPTY if filled[j] else EMPTY for j in np.flatnonzero(2 * filled < max(filled.max(), 1))
+    }
+    glance = values[:: max(1, len(values) // GLANCE_ROWS)]
+    varies = np.fmin.reduce(glance) < np.fmax.reduce(glance)
+    fractional = (np.floor(glance) < glance).any(axis=0)
+    guesses = {}
+    for j in np.flatnonzero(~(varies & fractional)):
+        if j in reasons:
+            continue
+        column = values[:, j][~np.isnan(values[:, j])] if missing[j] else values[:, j]
+        if not varies[j] and column.min() == column.max():
+            reasons[j] = CONSTANT
+        elif reason := _by_name(words_of(names[j]), column):
+            reasons[j] = reason
+        elif reason := _by_values(column, glance[:, j]):
+            guesses[j] = reason
+    # Values alone are weak evidence. Where most columns look alike, they are ranks or coordinates.
+    remaining = len(names) - len(reasons) - len(guesses)
+    if remaining >= max(len(guesses) - 1, 1 if named else 2):
+        reasons |= guesses
+    if len(reasons) == len(names):  # identical rows have an answer too
+        reasons = {j: reason for j, reason in reasons.items() if reason != CONSTANT}
+    return {names[j]: reason for j, reason in reasons.items()}
+
+
+def _whole(column: np.ndarray) -> bool:
+    return bool((np.floor(column) == column).all())
+
+
+def _by_name(words: list[str], column: np.ndarray) -> str | None:
+    if not words:
+        return None
+    if (words[-1] in CODE_WORDS or words[0] == "id") and _whole(column):
+        return IDENTIFIER
+    if YEAR_WORDS.intersection(words) and column.min() >= 1700 and column.max() <= 2100 and _whole(column):
+        return YEAR
+    if DATE_WORDS.intersection(words) and _are_dates(column):
+        return DATE
+    if (words[-1] in SERIAL_WORDS or words == ["unnamed"]) and _whole(column):
+        rising = (np.diff(column) > 0).all()
+        if (rising and len(column) >= 4) or len(np.unique(column)) == len(column) >= 30:
+            return ROW_NUMBER if rising and column[0] in (0, 1) else IDENTIFIER
+    return None
+
+
+def _are_dates(column: np.ndarray) -> bool:
+    """Written as 20240131, or as Unix time from 1990 to 2100 in seconds, ms, µs or ns."""
+    low, high = float(column.min()), float(column.max())
+    if 19000101 <= low <= high <= 21001231:
+        return bool((column % 100 <= 31).all() and (column // 100 % 100 <= 12).all())
+    return any(6.3e8 * unit <= low <= high <= 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+
+
+def _by_values(column: np.ndarray, glance: np.ndarray) -> str | None:
+    glance = np.sort(glance[~np.isnan(glance)])
+    year_like = bool(((glance >= 1950) & (glance <= 2040)).all())
+    if not year_like and (glance[1:] == glance[:-1]).any():
+        return None
+    n, low, high = len(column), float(column.min()), float(column.max())
+    # Measurements drawn from so narrow a range would repeat about n² / (2 span) times.
+    span = high - low + 1
+    too_crowded = n * n / (2 * span) >= 20 and span >= n
+    if not (year_like or too_crowded or span == n) or not _whole(column):
+        return None
+    distinct, counts = np.unique(column, return_counts=True)
+    if len(distinct) == n:
+        in_order = bool((np.diff(column) > 0).all())
+        if span == n >= 10 and in_order:
+            return YEAR if year_like else ROW_NUMBER
+        return IDENTIFIER if too_crowded and np.diff(distinct).min() == 1 else None
+    # Years come in an unbroken, evenly filled run. A measurement near 2000 thins out at both ends.
+    even = min(counts[0], counts[-1]) >= max(3, counts.max() / 4)
+    return YEAR if 1950 <= low <= high <= 2040 and len(distinct) == span <= 40 and even else None

@@ -1,0 +1,180 @@
+"""Any input as one of three things: an array, a CSR array or a Polars frame."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whichk.data.limits import check_shape
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table's cells as they were given, before any is read as a number or left out."""
+
+    cells: Any  # a 2-D numeric array, a CSR array or a Polars frame
+    notes: tuple[str, ...] = ()
+    path: Path | None = None
+    separator: str | None = None  # of a text file
+    decimal: str | None = None  # the decimal mark, if the user has said which
+
+    @property
+    def is_frame(self) -> bool:
+        return hasattr(self.cells, "columns")
+
+    @cached_property
+    def table(self) -> Any:
+        """The cells, with nested records and lists of numbers spread over columns of their own."""
+        return _flat(self.cells) if self.is_frame else self.cells
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.table.columns) if self.is_frame else positions(self.cells.shape[1])
+
+
+def positions(n_columns: int) -> tuple[str, ...]:
+    """The names of columns that have none."""
+    return tuple(map(str, range(n_columns)))
+
+
+def unique_names(names: Iterable[Any]) -> list[str]:
+    """Tidy names: a blank becomes its position, and a second `x` becomes `x_2`."""
+    tidy = [" ".join(str("" if name is None else name).split()) or str(i) for i, name in enumerate(names)]
+    taken, seen = set(tidy), Counter[str]()
+    for i, name in enumerate(tidy):
+        seen[name] += 1
+        if seen[name] > 1:
+            while (other := f"{name}_{seen[name]}") in taken:
+                seen[name] += 1
+            tidy[i] = other
+            taken.add(other)
+    return tidy
+
+
+def is_sparse(X: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
+def cells_of(X: Any) -> Any:
+    """The cells of an object in memory, sharing its data where that is possible."""
+    if is_sparse(X):
+        check_shape(X.shape[0], X.shape[1] if X.ndim > 1 else 1, sparse=True)
+        _refuse_complex(X.dtype)
+        return sys.modules["scipy.sparse"].csr_array(X if X.ndim > 1 else X.reshape(-1, 1))
+    library = type(X).__module__.partition(".")[0]
+    if library in ("pandas", "polars", "pyarrow") or hasattr(X, "__arrow_c_stream__"):
+        return _frame(X)
+    if isinstance(X, Mapping) or (isinstance(X, list) and X and isinstance(X[0], Mapping)):
+        return _frame(X)
+    array = _array(X)
+    if array.dtype.names:
+        return _frame({name: array[name].ravel() for name in array.dtype.names})
+    return array if array.dtype.kind in "biuf" else _frame(dict(enumerate(array.T)))
+
+
+def _refuse_complex(dtype: np.dtype) -> None:
+    if dtype.kind == "c":
+        raise ValueError("Complex data not supported: give the real and imaginary parts as two columns.")
+
+
+def _array(X: Any) -> np.ndarray:
+    if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
+        X = X.astype(np.result_type(X.dtype, 0.0)).filled(np.nan)
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise ValueError("The rows of X differ in length. Fill the gaps with None or NaN.") from error
+    if array.ndim == 0:
+        raise TypeError(
+            f"X must be an array, a data frame, a sparse matrix or a path, not {type(X).__name__}."
+        )
+    if array.ndim > 2:
+        raise ValueError(
+            f"X has shape {array.shape}, but a table has two dimensions. Use X.reshape(len(X), -1)."
+        )
+    _refuse_complex(array.dtype)
+    array = array if array.ndim == 2 else array[:, None]
+    check_shape(*array.shape)
+    return array
+
+
+def _frame(X: Any) -> Any:
+    import polars as pl
+
+    if hasattr(X, "iloc"):  # pandas, column by column: its own export to Arrow needs pyarrow and unique names
+        table = X.to_frame() if X.ndim == 1 else X
+        check_shape(*table.shape)
+        names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in table.columns]
+        columns = [_pandas_series(column) for _, column in table.items()]
+    elif isinstance(X, Mapping | list):
+        if isinstance(X, list):
+            X = {name: [row.get(name) for row in X] for name in {name: None for row in X for name in row}}
+        names, columns = list(X), [_series(column) for column in X.values()]
+        if len({len(column) for column in columns}) > 1:
+            raise ValueError("The columns of X differ in length. Fill the gaps with None or NaN.")
+    else:
+        table = X.collect() if isinstance(X, pl.LazyFrame) else X
+        table = pl.from_arrow(table) if type(X).__module__.startswith("pyarrow") else table
+        table = pl.DataFrame(table.alias(table.name or "0") if isinstance(table, pl.Series) else table)
+        names, columns = table.columns, table.get_columns()
+    frame = pl.DataFrame(dict(zip(unique_names(names), columns, strict=True)))
+    check_shape(*frame.shape)
+    return frame
+
+
+def _pandas_series(column: Any) -> Any:
+    import polars as pl
+
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return _series(column.to_numpy())
+    if column.dtype.kind in "biuf":  # nullable, sparse or Arrow-backed
+        return pl.Series(column.to_numpy(dtype=float, na_value=np.nan))
+    return _series(column.to_numpy(dtype=object, na_value=None))
+
+
+def _series(values: Any) -> Any:
+    import polars as pl
+
+    if isinstance(values, np.ndarray) and values.ndim == 1:
+        _refuse_complex(values.dtype)
+        if values.dtype.kind in "biuf":
+            plain = values.dtype.kind != "f" or values.itemsize in (4, 8)
+            return pl.Series(values.astype(values.dtype.newbyteorder("=") if plain else float, copy=False))
+        if values.dtype.kind in "Mm":
+            return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
+        values = values.astype(str) if values.dtype.kind == "S" else values
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"A column of X must be a sequence of cells, not {type(values).__name__}.")
+    cells = list(values)
+    if cells and all(isinstance(cell, list | tuple | np.ndarray) for cell in cells):  # such as embeddings
+        return pl.Series([np.ravel(cell).tolist() for cell in cells], strict=False)
+    # Objects of mixed types go the way of a text file, where str and float undo each other exactly.
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+
+
+def _flat(frame: Any) -> Any:
+    import polars as pl
+
+    def spread(column: pl.Series) -> list[pl.Series]:
+        name, dtype = column.name, column.dtype
+        if isinstance(dtype, pl.Struct):
+            return [
+                leaf for part in column.struct.unnest() for leaf in spread(part.alias(f"{name}.{part.name}"))
+            ]
+        if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
+            lists = column.cast(pl.List(dtype.inner))
+            if len(lengths := lists.list.len().drop_nulls().unique()) == 1 and lengths[0]:
+                check_shape(len(column), lengths[0])
+                return [lists.list.get(i).alias(f"{name}[{i}]") for i in range(lengths[0])]
+        return [column]
+
+    if not any(dtype.is_nested() for dtype in frame.dtypes):
+        return frame
+    columns = [leaf for column in frame for leaf in spread(column)]
+    check_shape(len(frame), len(columns))
+    return pl.DataFrame(dict(zip(unique_names(column.name for column in columns), columns, strict=True)))

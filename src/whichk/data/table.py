@@ -1,0 +1,235 @@
+"""The one step from what people have to the numbers that are clustered."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from whichk.data import roles
+from whichk.data.arrays import as_floats, take_columns
+from whichk.data.files import source_of
+from whichk.data.schema import Schema
+from whichk.data.source import Source, is_sparse
+from whichk.data.wording import column_label, counted, listed, shown
+from whichk.engines.rows import ArrayRows, Rows
+
+Names = str | int | Iterable[str | int]
+WEIGHTS, EXCLUDED, NOT_CHOSEN = "weights", "excluded", "not chosen"
+MOST_GROUPS = 12  # a numeric column with more values is described by its quarters
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The numbers to cluster, one row for each row of the input, and how they were got."""
+
+    rows: Rows
+    schema: Schema
+    notes: tuple[str, ...]
+    aside: Source | None = field(default=None, repr=False)  # the left-out columns: never for a report
+
+    def groups(self, name: str) -> tuple[tuple[str, ...], np.ndarray]:
+        """The values of a left-out column, and each row's index into them (-1 where it has none)."""
+        from whichk.data.frames import codes_of, levels_of, pick, read_columns
+
+        left_out = tuple(self.schema.left_out)
+        if self.aside is None or str(name) not in left_out:
+            raise ValueError(
+                f"{name!r} is not one of the left-out columns: {listed(left_out) or 'there are none'}."
+            )
+        frame = pick(self.aside, [left_out.index(name := str(name))], [name])
+        reading = read_columns(frame, replace(self.aside, separator=None))
+        if name not in reading.numbers or reading.spellings.get(name) == "yes/no":
+            levels = levels_of(frame[name])
+            return levels, codes_of(frame[name], levels)
+        known = np.isfinite(values := reading.numbers[name])
+        edges = np.unique(values[known])
+        levels = tuple(f"{edge:.15g}" for edge in edges[: MOST_GROUPS + 1])
+        if len(edges) > MOST_GROUPS:
+            edges = np.unique(np.quantile(values[known], [0.25, 0.5, 0.75, 1], method="lower"))
+            levels = tuple(f"up to {edge:.6g}" for edge in edges)
+        return levels, np.where(known, np.searchsorted(edges, values), -1)
+
+
+def prepare(
+    X: Any, *, columns: Names | None = None, exclude: Names | None = None, sample_weight: Any = None
+) -> Table:
+    """Decide which columns of `X` are data, and read them as numbers. `X` is never changed.
+
+    Parameters
+    ----------
+    X : array, list, data frame, sparse matrix, path, or the result of `read`
+    columns : names or positions, optional
+        Use just these, whatever they look like. A text column is one-hot encoded.
+    exclude : names or positions, optional
+        Leave these out too.
+    sample_weight : array of shape (n_rows,) or a column's name, optional
+
+    Examples
+    --------
+    >>> prepare({"id": [1, 2, 3], "price": ["$1,200.50", "n/a", "$80"]}).rows.values.ravel().tolist()
+    [1200.5, nan, 80.0]
+    """
+    source = source_of(X)
+    left_out = dict.fromkeys(_find(exclude, source.names, "exclude"), EXCLUDED)
+    chosen = _find(columns, source.names, "columns")
+    if isinstance(sample_weight, str):
+        name = _find(sample_weight, source.names, "sample_weight")[0]
+        sample_weight = Schema(source.names, (name,)).matrix(source)
+        sample_weight = (sample_weight.toarray() if is_sparse(sample_weight) else sample_weight)[:, 0]
+        left_out[name] = WEIGHTS
+    if columns is not None:
+        left_out = dict.fromkeys(set(source.names).difference(chosen), NOT_CHOSEN) | left_out
+    schema, values, missing, notes = _decide(source, left_out, forced=columns is not None)
+    empty = (
+        np.isnan(values).all(axis=1) if missing.all() and not is_sparse(values) else np.zeros(0, dtype=bool)
+    )
+    notes = [*source.notes, *_column_notes(schema), *notes, *_missing_notes(schema, values, missing, empty)]
+    weights = None if sample_weight is None else _weights(sample_weight, values.shape[0], empty)
+    return Table(ArrayRows(values, weights), schema, tuple(notes), _aside(source, schema))
+
+
+def _decide(
+    source: Source, left_out: dict[str, str], *, forced: bool
+) -> tuple[Schema, Any, np.ndarray, list[str]]:
+    """The schema, its matrix, the missing cells of each feature, and notes on how text was read."""
+    inputs = source.names
+    places = [j for j, name in enumerate(inputs) if name not in left_out]
+    names = [inputs[j] for j in places]
+    _require(names, left_out)
+    levels, spellings, notes = {}, {}, []
+    if source.is_frame:
+        from whichk.data.frames import features, levels_of, pick, read_columns
+
+        frame = pick(source, places, names)
+        parsed, others, spellings, notes = read_columns(frame, source, wanted=set(names) if forced else ())
+        if forced:
+            levels = {name: levels_of(frame[name]) for name in others}
+        else:
+            left_out = left_out | others
+            _require(names := [name for name in names if name in parsed], left_out)
+            frame = frame.drop(others)
+        values, missing = as_floats(features(frame, parsed, levels))
+    else:
+        values, missing = as_floats(take_columns(source.table, places))
+    schema = Schema(inputs, tuple(names), levels=levels)
+    fill = {}
+    if forced and not is_sparse(values) and len(empty := np.flatnonzero(missing == len(values))):
+        raise ValueError(f"There are no values in {column_label(schema.features[empty[0]])}. Leave it out.")
+    if not forced and not is_sparse(values):
+        if reasons := roles.not_measurements(values, names, missing, named=schema.named):
+            left_out = left_out | reasons
+            keep = [j for j, name in enumerate(names) if name not in reasons]
+            if not schema.named:
+                dropped = (j for j, name in enumerate(names) if name in reasons and missing[j] < len(values))
+                fill = {names[j]: float(np.nanmean(values[:, j], dtype=float)) for j in dropped}
+            _require(names := [names[j] for j in keep], left_out)
+            values, missing = take_columns(values, keep), missing[keep]
+    left_out = {name: left_out[name] for name in inputs if name in left_out}
+    spellings = {name: spelling for name, spelling in spellings.items() if name not in left_out}
+    return Schema(inputs, tuple(names), left_out, levels, spellings, fill), values, missing, notes
+
+
+def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[str]:
+    """The columns meant by names or positions. The name of a nested column means all of its parts."""
+    if asked is None:
+        return []
+    found, present = [], set(names)
+    for item in asked if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]:
+        if isinstance(item, bool | np.bool_) or not isinstance(item, str | int | np.integer):
+            raise TypeError(f"{argument} takes the names or positions of columns, not {item!r}.")
+        name = " ".join(str(item).split())
+        if name in present:
+            found.append(name)
+        elif not isinstance(item, str) and -len(names) <= item < len(names):
+            found.append(names[item])
+        elif parts := [other for other in names if other.startswith((f"{name}[", f"{name}."))]:
+            found += parts
+        else:
+            lowered = {other.lower(): other for other in names[:5000]}
+            close = [] if name.isdecimal() else get_close_matches(name.lower(), lowered, n=1)
+            hint = (
+                f"Did you mean {shown(lowered[close[0]])}?" if close else f"The columns are {listed(names)}."
+            )
+            raise ValueError(f"There is no column {item!r} for {argument}. {hint}")
+    return found
+
+
+def _require(names: Sequence[str], left_out: dict[str, str]) -> None:
+    if not names:
+        raise ValueError(
+            f"No column is left to cluster: {_reasons(left_out)}. "
+            "Name the columns to use with --columns (columns= in Python); text is then read as categories."
+        )
+
+
+def _weights(given: Any, n_rows: int, empty: np.ndarray) -> np.ndarray:
+    try:
+        weights = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError("sample_weight must be one number for each row, or the name of a column.") from error
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {counted(n_rows, 'row')}.")
+    if empty.any():
+        weights[empty & np.isnan(weights)] = 0
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        value = "missing" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
+        raise ValueError(
+            f"The weight of data row {bad[0] + 1:,} is {value}. Each sample_weight must be 0 or more."
+        )
+    if not (weights[~empty] if empty.any() else weights).any():
+        raise ValueError("Every sample_weight is zero. Give at least one row a weight above zero.")
+    return weights
+
+
+def _aside(source: Source, schema: Schema) -> Source | None:
+    if not schema.left_out or is_sparse(source.table):
+        return None
+    if source.is_frame:
+        return Source(source.table.drop(schema.columns), decimal=source.decimal)
+    return Source(take_columns(source.table, [int(name) for name in schema.left_out]))
+
+
+def _reasons(left_out: dict[str, str]) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(column_label(name))
+    return "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())
+
+
+def _column_notes(schema: Schema) -> list[str]:
+    used = counted(len(schema.columns), "column")
+    notes = [
+        f"Used {used}: {listed(schema.columns)}." if schema.named or schema.left_out else f"Used {used}."
+    ]
+    if schema.left_out:
+        notes.append(f"Left out {_reasons(schema.left_out)}.")
+    if schema.levels:
+        encoded = [
+            f"{column_label(name)} ({counted(len(levels), 'value')})"
+            for name, levels in schema.levels.items()
+        ]
+        notes.append(f"One-hot encoded, each with the weight of one column: {listed(encoded)}.")
+    return notes
+
+
+def _missing_notes(schema: Schema, values: Any, missing: np.ndarray, empty: np.ndarray) -> list[str]:
+    if not missing.any():
+        return []
+    if is_sparse(values):
+        return [
+            f"{counted(int(missing.sum()), 'missing or infinite cell')} of the sparse matrix counted as 0."
+        ]
+    notes, n_empty = [], int(empty.sum())
+    scattered = missing[np.unique(schema.sources, return_index=True)[1]] - n_empty
+    if scattered.any():
+        where = listed([column_label(schema.columns[j]) for j in np.flatnonzero(scattered)], 6)
+        notes.append(
+            f"{counted(int(scattered.sum()), 'cell')} missing or infinite, in {where}: "
+            "such rows are labelled from the numbers that they have."
+        )
+    if n_empty:
+        notes.append(f"No label for {counted(n_empty, 'row')} without any number in the columns used.")
+    return notes
