@@ -1,5 +1,6 @@
 """The columns of a Polars frame as numbers."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import polars as pl
 from whichk.data import numbers
 from whichk.data.limits import MAX_CATEGORIES, check_cell, check_memory
 from whichk.data.roles import DATE, IDENTIFIER, TEXT
-from whichk.data.source import Source
+from whichk.data.source import Source, is_sparse
 from whichk.data.spellings import COMMA, POINT, YES_NO, spellings_of
 from whichk.data.wording import column_label, counted, listed, shown
 
@@ -28,6 +29,8 @@ def pick(source: Source, places: Sequence[int], names: Sequence[str]) -> pl.Data
     """The columns at `places`, under `names`."""
     table = source.table
     columns = table.get_columns() if source.is_frame else table.T
+    if is_sparse(table):
+        columns = {place: table[:, [place]].toarray().ravel() for place in places}
     return pl.DataFrame({name: columns[place] for name, place in zip(names, places, strict=True)})
 
 
@@ -75,7 +78,10 @@ def read_columns(
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+    if column.dtype.is_nested():
+        cells = [None if cell is None else json.dumps(cell, default=str) for cell in column.to_list()]
+        column = pl.Series(column.name, cells, pl.String)
+    elif column.dtype in (pl.Object, pl.Binary, pl.Duration):
         column = pl.Series(
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )

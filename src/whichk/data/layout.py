@@ -154,15 +154,13 @@ def blank_rows(body: pl.DataFrame) -> pl.Series:
     return blank
 
 
-def named(body: pl.DataFrame, header: Sequence[str] | None) -> pl.DataFrame:
-    """`body` under the names in `header`, without the margins that have neither a name nor a cell."""
-    names = [*(header or ()), *[""] * body.width][: body.width]
-    used = [j for j, column in enumerate(body) if names[j].strip() or column.null_count() < len(body)]
-    used = list(range(used[0], used[-1] + 1)) if used else []
-    columns = body.get_columns()
-    return pl.DataFrame(
-        dict(zip(unique_names(names[j] for j in used), (columns[j] for j in used), strict=True))
-    )
+def named(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[pl.DataFrame, tuple[str, ...] | None]:
+    """`body` under tidy names, and the names as typed, without the margins that have neither name nor cell."""
+    names, columns = (*(header or ()), *[""] * body.width), body.get_columns()
+    used = [j for j, column in enumerate(columns) if names[j].strip() or column.count()] or [0]
+    inside = slice(used[0], used[-1] + 1)
+    frame = pl.DataFrame(dict(zip(unique_names(names[inside]), columns[inside], strict=True)))
+    return frame, None if header is None else names[inside]
 
 
 def layout_notes(layout: Layout, rows: Sequence[Sequence[str]]) -> list[str]:

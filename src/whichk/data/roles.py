@@ -45,7 +45,7 @@ def not_measurements(
         column = values[:, j][~np.isnan(values[:, j])] if missing[j] else values[:, j]
         if not varies[j] and column.min() == column.max():
             reasons[j] = CONSTANT
-        elif reason := _by_name(words_of(names[j]), column):
+        elif reason := _by_name(["unnamed"] if named and names[j] == "0" else words_of(names[j]), column):
             reasons[j] = reason
         elif reason := _by_values(column, glance[:, j]):
             guesses[j] = reason

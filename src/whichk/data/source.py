@@ -20,6 +20,7 @@ class Source:
     cells: Any  # a 2-D numeric array, a CSR array or a Polars frame
     notes: tuple[str, ...] = ()
     path: Path | None = None
+    header: tuple[str, ...] | None = None  # the names as typed, which may be blank or repeat
     separator: str | None = None  # of a text file
     decimal: str | None = None  # the decimal mark, if the user has said which
 

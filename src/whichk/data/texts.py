@@ -121,9 +121,9 @@ def _delimited(text: str, name: str, separator: str, header_row: int | None) -> 
     if width > 1 and (blank := layout.blank_rows(body)).any():
         has_empty_rows = re.search(rf'(?m)^[ "]*{re.escape(separator)}[{re.escape(separator)} "]*\r?$', rest)
         keep &= ~blank if separator == SPACE or not has_empty_rows else True
-    frame = layout.named(body if keep.all() else body.filter(keep), header)
+    frame, typed = layout.named(body if keep.all() else body.filter(keep), header)
     check_shape(*frame.shape)
-    return Source(frame, (*layout.layout_notes(found, rows), *notes), separator=separator)
+    return Source(frame, (*layout.layout_notes(found, rows), *notes), header=typed, separator=separator)
 
 
 def _header(names: list[str], below: list[list[str]], width: int) -> list[str]:

@@ -1,0 +1,5 @@
+import sys
+
+from whichk.cli import main
+
+sys.exit(main())

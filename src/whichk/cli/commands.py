@@ -1,0 +1,217 @@
+"""The three commands: each reads its options, calls the library and writes what comes back."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import whichk
+from whichk.cli import options
+from whichk.cli.options import parse_k, parse_names, parse_size
+from whichk.cli.terminal import compile_notice, interruptible, progress_bar, say
+
+if TYPE_CHECKING:
+    from whichk.data import Source
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def _text(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, show_default=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"whichk {whichk.__version__}")
+        raise Exit
+
+
+def choose(
+    file: options.File,
+    k: Annotated[str | None, Option("--k", "-k", metavar="2-12", help="The allowed answers.")] = None,
+    columns: Annotated[list[str] | None, _text("A,B", "Use just these. Text is one-hot encoded.")] = None,
+    exclude: Annotated[list[str] | None, _text("A,B", "Leave these columns out too.")] = None,
+    weights: Annotated[str | None, _text("COLUMN", "How many times each row counts.")] = None,
+    scale: Annotated[str, _text("NAME", "auto (default), none, standard, robust or log.")] = "auto",
+    metric: Annotated[str, _text("NAME", "auto (default), euclidean or cosine.")] = "auto",
+    methods: Annotated[list[str] | None, _text("A,B", "Such as silhouette,gap. One alone decides k.")] = None,
+    min_cluster_size: Annotated[str | None, _text("SIZE", "A count or a share, such as 20 or 5%.")] = None,
+    max_cluster_size: Annotated[str | None, _text("SIZE", "A count or a share.")] = None,
+    seed: Annotated[int, _text("N", "The random seed. Default: 0.")] = 0,
+    jobs: Annotated[int | None, _text("N", "Threads. Default: every core.")] = None,
+    json: Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")] = False,
+    describe: Annotated[
+        list[str] | None, _text("A,B", "Show how left-out columns fall across clusters.")
+    ] = None,
+    labels: Annotated[
+        Path | None, _text("OUT", "Write the rows with their clusters: .csv .tsv .xlsx .parquet")
+    ] = None,
+    report: Annotated[Path | None, _text("OUT.html", "Write the full report as one page.")] = None,
+    plot: Annotated[Path | None, _text("OUT.png", "Write the summary figure: .png .svg .pdf")] = None,
+    save: Annotated[Path | None, _text("OUT.json", "Save the model, for whichk predict.")] = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header_row: options.HeaderRow = None,
+    encoding: options.Encoding = None,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Say how many clusters the table in FILE has, how sure that is, and why.
+
+    \b
+    Other commands, each with its own --help:
+      whichk predict MODEL FILE   label new rows with a saved model
+      whichk explore [FILE]       try other k, columns and scalings in a browser
+    """
+    settings: dict[str, Any] = {
+        "k": parse_k(k),
+        "methods": parse_names(methods),
+        "min_cluster_size": parse_size(min_cluster_size, "--min-cluster-size"),
+        "max_cluster_size": parse_size(max_cluster_size, "--max-cluster-size"),
+    }
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise ValueError(f"The file for --plot must end in .png, .svg or .pdf, not {plot.suffix!r}.")
+    _check_outputs([file], labels, report, plot, save)
+    from whichk.data import atomic_write, prepare
+
+    with progress_bar() as progress:
+        progress("reading", 0.0)
+        source = _read(
+            file,
+            labels,
+            sheet=sheet,
+            separator=separator,
+            decimal=decimal,
+            header_row=header_row,
+            encoding=encoding,
+        )
+        settings |= {
+            "columns": parse_names(columns, source.names),
+            "exclude": parse_names(exclude, source.names),
+            "sample_weight": weights,
+        }
+        if described := parse_names(describe, source.names):  # a wrong name should not cost the whole run
+            table = prepare(source, **{key: settings[key] for key in ("columns", "exclude", "sample_weight")})
+            for name in described:
+                table.groups(name)
+        settings |= {
+            "scale": scale,
+            "metric": metric,
+            "random_state": seed,
+            "n_jobs": jobs,
+            "progress": progress,
+        }
+        with compile_notice():
+            result = interruptible(lambda: whichk.choose_k(source, **settings))
+            if labels:
+                from whichk.data.labelled import write_labels
+
+                progress("writing the labels", 1.0)
+                write_labels(
+                    labels, source, *interruptible(lambda: (result.cut.labels, result.cut.silhouettes))
+                )
+            if save:
+                result.save(save)
+            if report:
+                progress("drawing the report", 1.0)
+                result.to_html(report)
+            if plot:
+                with atomic_write(plot) as draft:
+                    result.plot().savefig(draft, dpi=150)
+    print(result.to_json() if json else result)
+    if described:
+        print(f"\n{result.describe(described)}", file=sys.stderr if json else sys.stdout)
+    if labels and result.cut.k != result.k:
+        say(
+            f"There are no natural clusters, so the labels give the practical cut into {result.cut.k} segments."
+        )
+    if written := [str(path) for path in (labels, save, report, plot) if path]:
+        sys.stdout.flush()
+        say(f"Wrote {', '.join(written)}.")
+
+
+def predict(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file written by --save.")],
+    file: options.File,
+    labels: Annotated[
+        Path | None,
+        _text("OUT", "Where to write: .csv .tsv .xlsx .parquet. Default: CSV on standard output."),
+    ] = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header_row: options.HeaderRow = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Give each row of FILE its cluster under a saved model. Columns are matched by name."""
+    _check_outputs([file, model], labels)
+    from whichk.data.labelled import labelled_bytes, write_labels
+
+    with progress_bar() as progress, compile_notice():
+        loaded = whichk.load(model)
+        progress("reading", 0.0)
+        source = _read(
+            file,
+            labels,
+            sheet=sheet,
+            separator=separator,
+            decimal=decimal,
+            header_row=header_row,
+            encoding=encoding,
+        )
+        progress("labelling", 0.5)
+        clusters = interruptible(lambda: loaded.predict(source))
+        if labels:
+            write_labels(labels, source, clusters)
+    if labels:
+        say(f"Wrote {labels}: {(clusters >= 0).sum():,} of {len(clusters):,} rows have a cluster.")
+    else:
+        sys.stdout.buffer.write(labelled_bytes(source, clusters))
+
+
+def explore(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A table to open at once.")] = None,
+    port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
+    """Explore a table in the browser. The server runs on this machine alone, until Ctrl-C."""
+    from whichk.explorer import serve
+
+    serve(file, port=port, open_browser=not no_browser)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"predict": predict, "explore": explore}
+
+
+def _check_outputs(inputs: list[str | Path], labels: Path | None, *others: Path | None) -> None:
+    from whichk.data import check_output
+
+    # With `whichk - < table.csv`, the input has a name only through the device.
+    protected = ["/dev/stdin" if path == "-" else Path(path).expanduser() for path in inputs]
+    targets = [check_output(path, inputs=protected) for path in (labels, *others) if path]
+    if twice := [target for target in targets if targets.count(target) > 1]:
+        raise ValueError(f"Two outputs would be written to {twice[0]}. Give each its own file.")
+    if labels:
+        from whichk.data.labelled import check_format
+
+        check_format(labels.suffix)
+
+
+def _read(file: str, labels: Path | None, **reading: Any) -> "Source":
+    from whichk.data import read
+
+    if file != "-":
+        source = interruptible(lambda: read(file, **reading))
+    elif sys.stdin.isatty():
+        raise ValueError("- stands for standard input, but nothing is piped in. Give the name of a file.")
+    else:
+        source = interruptible(lambda: read(sys.stdin.buffer.read(), name="Standard input", **reading))
+    if labels:
+        from whichk.data.labelled import check_format
+
+        check_format(labels.suffix, source)
+    return source

@@ -1,0 +1,118 @@
+"""How the command behaves as a process: errors, Ctrl-C and progress."""
+
+import io
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import typer
+
+Outcome = TypeVar("Outcome")
+
+BAD_INPUT, BAD_USAGE, INTERRUPTED, READER_LEFT = 1, 2, 130, 141
+PATIENCE = 0.7  # seconds of work before a progress bar is worth showing
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run(command: Callable[..., None], name: str, words: list[str]) -> int:
+    """Run `command`, turning whatever the user can mend into one sentence and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a column's name may not fit the terminal's encoding
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})(command)
+    try:
+        status = app(words, prog_name=name, standalone_mode=False) or 0
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_LEFT
+    except (ValueError, TypeError, ImportError, OSError) as error:
+        say(f"whichk: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        say("whichk: There is not enough memory for this table. Use fewer rows or columns.")
+        return BAD_INPUT
+    except typer.TyperException as error:
+        say(f"whichk: {error.format_message()} See {name} --help.")
+        return BAD_USAGE
+    if status == INTERRUPTED:
+        say("whichk: Stopped.")
+        os._exit(INTERRUPTED)  # without waiting for the threads that are still at work
+    return status
+
+
+def interruptible(work: Callable[[], Outcome]) -> Outcome:
+    """Do `work` on another thread, so that Ctrl-C is heard even inside a parser or the compiler."""
+    outcomes: list[Outcome] = []
+    errors: list[BaseException] = []
+
+    def attempt() -> None:
+        try:
+            outcomes.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.05)
+    if errors:
+        raise errors[0]
+    return outcomes[0]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield `progress(stage, fraction)`. The bar appears on a terminal only, and only if the work lasts."""
+    state: dict[str, Any] = {"description": "starting", "completed": 0.0}
+    done = threading.Event()
+
+    def draw() -> None:
+        if done.wait(PATIENCE):
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+        )
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(total=1.0, **state)
+            while not done.wait(0.1):
+                bar.update(task, **state)
+
+    painter = threading.Thread(target=draw, daemon=True)
+    if sys.stderr.isatty():
+        painter.start()
+    try:
+        yield lambda stage, fraction: state.update(description=stage, completed=fraction)
+    finally:
+        done.set()
+        if painter.is_alive():
+            painter.join()
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    """Say once, if it happens, why a first run is slow."""
+    from whichk.kernels.jit import on_compile
+
+    said = threading.Lock()
+
+    def announce() -> None:
+        if said.acquire(blocking=False):
+            say("whichk: Compiling for this machine, which takes some seconds, once.")
+
+    with on_compile(announce):
+        yield
