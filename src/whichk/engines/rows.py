@@ -21,6 +21,10 @@ class Block(NamedTuple):
 
 
 class Rows(Protocol):
+    @property
+    def n_blocks(self) -> int:
+        """How many blocks there are. An estimate will do."""
+
     def map(self, function: Callable[[Block], Outcome], workers: Workers) -> Iterator[Outcome]:
         """`function` of each block, in order. It must pickle: it may run on another machine."""
 
@@ -35,17 +39,23 @@ class ArrayRows:
     values: Any
     weights: np.ndarray | None = None
 
-    def map(self, function: Callable[[Block], Outcome], workers: Workers) -> Iterator[Outcome]:
+    @property
+    def _block_rows(self) -> int:
         n_rows = self.values.shape[0]
         # The size of a sparse array counts its stored cells only.
-        step = max(MIN_BLOCK_ROWS, BLOCK_CELLS * n_rows // max(self.values.size, 4 * n_rows, 1))
+        return max(MIN_BLOCK_ROWS, BLOCK_CELLS * n_rows // max(self.values.size, 4 * n_rows, 1))
 
+    @property
+    def n_blocks(self) -> int:
+        return max(1, -(-self.values.shape[0] // self._block_rows))
+
+    def map(self, function: Callable[[Block], Outcome], workers: Workers) -> Iterator[Outcome]:
         def run(number: int) -> Outcome:
-            part = slice(number * step, (number + 1) * step)
+            part = slice(number * self._block_rows, (number + 1) * self._block_rows)
             weights = None if self.weights is None else self.weights[part]
             return function(Block(number, self.values[part], weights))
 
-        return workers.stream(run, range(max(1, -(-n_rows // step))))
+        return iter([run(0)]) if self.n_blocks == 1 else workers.stream(run, range(self.n_blocks))
 
     def per_row(self, function: Callable[[Block], np.ndarray], workers: Workers) -> np.ndarray:
         return np.concatenate(list(self.map(function, workers)))

@@ -1,0 +1,127 @@
+"""Fits at several k that cover all rows, and how starts found on a sample become such fits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whichk.data.space import Space, squared_norms
+from whichk.engines.rows import Rows
+from whichk.engines.threads import Workers
+from whichk.fitting.passes import Fit, label_rows, nearest_centers, polish
+from whichk.fitting.sample import Sample
+
+PASS_BUDGET = 2**32  # multiply-adds to spend on polishing, beyond the two passes that always run
+MAX_PASSES = 30
+CONVERGED_ROWS = 4096  # up to here, iterating until no row moves costs next to nothing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits:
+    """k-means at each k of `ks`. Clusters are numbered from the largest, and rows go to the nearest centre.
+
+    Attributes
+    ----------
+    ks, wcss : ndarray
+        The k that were fitted, sorted, and the within-cluster sum of squares over all rows at each.
+    tss, bss, variance_explained
+        The total sum of squares; and at each k, `tss - wcss` and its share of `tss`.
+    """
+
+    by_k: Mapping[int, Fit]
+    tss: float
+    rows: Rows
+    space: Space
+    workers: Workers
+
+    @property
+    def ks(self) -> np.ndarray:
+        return np.array(list(self.by_k))
+
+    @property
+    def wcss(self) -> np.ndarray:
+        return np.array([fit.wcss for fit in self.by_k.values()])
+
+    @property
+    def bss(self) -> np.ndarray:
+        return self.tss - self.wcss
+
+    @property
+    def variance_explained(self) -> np.ndarray:
+        return self.bss / (self.tss or 1)
+
+    def centers_at(self, k: int) -> np.ndarray:
+        """(k, columns), in the input's units."""
+        return self.space.restore(self[k].centers.copy())
+
+    def sizes_at(self, k: int) -> np.ndarray:
+        """Each cluster's number of rows, or their total weight."""
+        return self[k].sizes.copy()
+
+    def labels_at(self, k: int) -> Any:
+        """One label for each row, computed on demand."""
+        return label_rows(self.rows, self.space, self[k].centers, self.workers)
+
+    def __getitem__(self, k: int) -> Fit:
+        if k not in self.by_k:
+            raise ValueError(f"k={k} was not fitted. The fitted k run from {self.ks[0]} to {self.ks[-1]}.")
+        return self.by_k[k]
+
+    def __repr__(self) -> str:
+        return f"<k-means fits for {len(self.by_k)} values of k from {self.ks[0]} to {self.ks[-1]}>"
+
+
+def fit_all_rows(
+    rows: Rows,
+    space: Space,
+    sample: Sample,
+    starts: list[np.ndarray],
+    workers: Workers,
+    *,
+    anchor: int = 1,
+    frozen: bool = False,
+) -> Fits:
+    """Polish `starts`, sorted by k and beginning at 1, so that no cluster is empty and WCSS never rises.
+
+    The fit at `anchor` is never the one to give way. `frozen` centres are only counted, not moved.
+    """
+    cost = sample.n_rows * sample.values.shape[1] * sum(map(len, starts))
+    passes = 1 if frozen else int(np.clip(PASS_BUDGET // cost, 2, MAX_PASSES))
+    tolerance = 0 if sample.n_rows <= CONVERGED_ROWS else 5e-5
+    fits = polish(rows, space, starts, workers, passes, tolerance)
+    pivot = next((i for i, fit in enumerate(fits) if len(fit.centers) == anchor), 0)
+    for i in range(pivot - 1, 0, -1):
+        if fits[i].wcss < fits[i + 1].wcss:
+            largest = np.argsort(-fits[i + 1].sizes)[: len(fits[i].centers)]
+            [fits[i]] = polish(rows, space, [fits[i + 1].centers[largest]], workers, 1, tolerance)
+    kept = fits[:1]
+    for fit in fits[1:]:
+        if not fit.sizes.all() or fit.wcss > kept[-1].wcss:
+            grown = _grown(kept[-1].centers, len(fit.centers), space.apply(sample.values))
+            [fit] = polish(rows, space, [grown], workers, passes, tolerance)
+            if not fit.sizes.all():  # there are no more distinct rows
+                break
+        kept.append(fit)
+    by_k = {len(fit.centers): _largest_first(fit) for fit in kept}
+    return Fits(by_k, kept[0].wcss, rows, space, workers)
+
+
+def _grown(centers: np.ndarray, k: int, values: Any) -> np.ndarray:
+    """`centers` and the rows farthest from them, which cannot have a higher WCSS than `centers` alone."""
+    while len(centers) < k:
+        labels = nearest_centers(values, [centers])[0]
+        if isinstance(values, np.ndarray):
+            farthest = values[squared_norms(values - centers[labels]).argmax()]
+        else:
+            closeness = (
+                2 * (values @ centers.T)[np.arange(len(labels)), labels] - squared_norms(centers)[labels]
+            )
+            farthest = values[[(squared_norms(values) - closeness).argmax()]].toarray()
+        centers = np.vstack([centers, farthest])
+    return centers
+
+
+def _largest_first(fit: Fit) -> Fit:
+    order = np.lexsort((fit.centers[:, 0], -fit.sizes))
+    return Fit(fit.centers[order], fit.wcss, fit.sizes[order])

@@ -1,0 +1,152 @@
+"""k-means for a range of k: on a whole table (`sweep`), and on resamples and references (`KMeansFitter`)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from whichk.data.files import source_of
+from whichk.data.space import Space
+from whichk.data.table import prepare
+from whichk.data.wording import listed
+from whichk.engines.rows import Rows
+from whichk.engines.threads import Workers, single_threaded_blas
+from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
+from whichk.fitting.ladder import Ladder
+from whichk.fitting.passes import group_means, nearest_centers
+from whichk.fitting.reduce import dense_points
+from whichk.fitting.sample import Sample, draw_sample
+
+MAX_K = 1000
+ROWS_PER_CENTER = 100
+
+
+def checked_ks(k: int | Iterable[int]) -> np.ndarray:
+    """The user's values of k, sorted."""
+    if isinstance(k, range) and k and max(k[0], k[-1]) > MAX_K:
+        k = max(k[0], k[-1])
+    ks = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    if not ks:
+        raise ValueError(f"k={k!r} allows no value. Give a whole number, or several such as range(2, 13).")
+    for value in ks:
+        if not isinstance(value, Integral) or isinstance(value, bool):
+            raise TypeError(f"k holds {value!r}. Give a whole number, or several such as range(2, 13).")
+        if not 1 <= int(value) <= MAX_K:
+            raise ValueError(f"k={value} is out of bounds: k must lie between 1 and {MAX_K}.")
+    return np.unique(np.array(ks, dtype=np.int64))
+
+
+def checked_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
+        source = np.random.default_rng() if random_state is None else random_state
+        return int.from_bytes(source.bytes(4), "little")
+    raise ValueError(
+        f"random_state={random_state!r} must be a whole number from 0, a NumPy generator or None."
+    )
+
+
+def sweep(
+    X: Any,
+    ks: int | Iterable[int],
+    *,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> Fits:
+    """Fit k-means at every k of `ks`, on `X` as given.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of finite numbers, shape (rows, columns)
+    ks : int or iterable of int
+        Values above the number of distinct rows are left out.
+    sample_weight : array of shape (rows,), optional
+    random_state : int, default 0
+        One seed gives identical results on any number of threads.
+    n_jobs : int, optional
+        Threads; by default every core that the process may use.
+
+    Returns
+    -------
+    Fits
+        With `ks`, `wcss`, `tss`, `bss`, `variance_explained`, `labels_at(k)`, `centers_at(k)`, `sizes_at(k)`.
+
+    Examples
+    --------
+    >>> sweep([[0], [1], [10], [11]], range(1, 4)).wcss.tolist()
+    [101.0, 1.0, 0.5]
+    """
+    wanted, seed, workers = checked_ks(ks), checked_seed(random_state), Workers(n_jobs)
+    source = source_of(X)
+    table = prepare(source, columns=source.names, sample_weight=sample_weight)
+    if table.schema.levels:
+        raise ValueError(f"X has text in {listed(list(table.schema.levels))}. Leave it out, or use choose_k.")
+    rows = table.rows
+    with single_threaded_blas():
+        sample = draw_sample(rows, seed, workers, min_rows=ROWS_PER_CENTER * wanted[-1])
+        if sample.n_incomplete:
+            raise ValueError(
+                "X has missing or infinite cells. Fill them in, or use choose_k, which takes them."
+            )
+        return fit_kmeans(rows, Space(), sample, wanted, seed, workers)
+
+
+def fit_kmeans(rows: Rows, space: Space, sample: Sample, ks: np.ndarray, seed: int, workers: Workers) -> Fits:
+    """The lowest WCSS that can be found at each of `ks`: searched on the sample, polished on all rows."""
+    rng, values = np.random.default_rng(seed), space.apply(sample.values)
+    is_dense = isinstance(values, np.ndarray)
+    points = values if is_dense else dense_points(values, rng)
+    # Few points are cheap to search, and also have the most rugged landscape.
+    rounds = 2 if points.size <= 2**17 else 1
+    ladder = Ladder(points, sample.weights, rng, workers).climb(ks[-1], chains=2, rounds=rounds)
+    starts = [ladder.centers(k) for k in sorted({1, *ks}) if k <= ladder.top]
+    if len(sample) <= CONVERGED_ROWS:
+        starts = ladder.settle(starts, tolerance=0)
+    if not is_dense:
+        starts = lifted(starts, points, values, sample.weights)
+    fits = fit_all_rows(rows, space, sample, starts, workers)
+    if not (by_k := {k: fit for k, fit in fits.by_k.items() if k in ks}):
+        raise ValueError(f"k={ks[0]} needs as many distinct rows, but X has {ladder.top}. Lower k.")
+    return replace(fits, by_k=by_k)
+
+
+def lifted(
+    starts: list[np.ndarray], points: np.ndarray, values: Any, weights: np.ndarray
+) -> list[np.ndarray]:
+    """Centres among `points`, carried over to `values`: the same rows before their columns were reduced."""
+    labelings = zip(nearest_centers(points, starts), starts, strict=True)
+    return [group_means(values, labels, len(centers), weights) for labels, centers in labelings]
+
+
+@dataclass(frozen=True, eq=False)
+class KMeansRefit:
+    points: np.ndarray
+    centers: list[np.ndarray]
+    wcss: np.ndarray
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.predict(self.points)
+
+    def predict(self, points: np.ndarray) -> np.ndarray:
+        return nearest_centers(points, self.centers)
+
+
+@dataclass(frozen=True)
+class KMeansFitter:
+    """Fits resamples and references. An `effort` of 1 comes near ten starts at each k; 3 beats them."""
+
+    effort: int = 1
+    is_kmeans = True
+
+    def __call__(
+        self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
+    ) -> KMeansRefit:
+        ladder = Ladder(points, None, rng, workers).climb(k_max, rounds=self.effort)
+        ks = np.minimum(np.arange(1, k_max + 1), ladder.top)
+        return KMeansRefit(points, [ladder.centers(k) for k in ks], np.array([ladder.wcss(k) for k in ks]))

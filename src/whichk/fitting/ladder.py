@@ -1,0 +1,179 @@
+"""k-means at k = 1, 2, 3, ... on points in memory, as one problem.
+
+Each fit starts from its neighbours: up the ladder by adding a centre, down it by merging two, and across
+from a regrouping of the finest fit's centres. The best fit at each k is kept.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from whichk.engines.threads import Workers
+from whichk.kernels.lloyd import CANDIDATES, Best, Points, new_state, walk
+from whichk.kernels.regroup import regroup
+from whichk.kernels.tiles import TILE, aligned, tiled
+
+SEARCH_TOLERANCE = 2e-5
+SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
+MAX_REGROUPED = 48
+# Below this ratio of a cluster's squared radius to the data's, float32 coordinates blur the cluster.
+FLOAT32_FLOOR = 1e-9
+
+
+def as_points(rows: np.ndarray, weights: np.ndarray) -> Points:
+    tiles = tiled(rows)
+    padded = aligned((len(tiles) * TILE,), rows.dtype)
+    padded[: len(rows)] = np.maximum(weights, 1e-12)
+    return Points(np.ascontiguousarray(rows), tiles, padded)
+
+
+def _rung(k: int) -> slice:
+    return slice(k * (k - 1) // 2, k * (k + 1) // 2)
+
+
+class Ladder:
+    """The best centres found so far for each k up to `top`, on finite points with positive weights."""
+
+    def __init__(
+        self, points: np.ndarray, weights: np.ndarray | None, rng: np.random.Generator, workers: Workers
+    ) -> None:
+        self._rng, self._workers = rng, workers
+        # Moved to the origin and scaled in float64, the points lose nothing to float32. A median, because
+        # one wild row would carry the mean far from all the others.
+        some = np.sort(points[:: len(points) // 64 + 1], axis=0)
+        self._origin = some[len(some) // 2].astype(np.float64)
+        self._centered = points - self._origin
+        self._unit = max(self._centered.max(), -self._centered.min()) or 1.0
+        self._centered /= self._unit
+        self._weight_unit = 1.0 if weights is None else weights.mean()
+        self._weights = np.ones(len(points)) if weights is None else weights / self._weight_unit
+        self._points = as_points(self._centered.astype(np.float32), self._weights)
+        self._best = self._empty(1)
+        self._walk([[(1, 1)]], self._table([np.zeros((1, points.shape[1]))]))
+
+    @property
+    def top(self) -> int:
+        """The largest k that has a fit. It stops at the number of distinct points."""
+        return int(np.isfinite(self._best.wcss).sum())
+
+    def wcss(self, k: int) -> float:
+        return float(self._best.wcss[k] * self._unit**2 * self._weight_unit)
+
+    def centers(self, k: int) -> np.ndarray:
+        return self._best.centers[_rung(k)] * self._unit + self._origin
+
+    def climb(self, k_max: int, *, chains: int = 1, rounds: int = 1) -> "Ladder":
+        """Fit every k up to `k_max`: `rounds` times, `chains` independent walks share their best fits."""
+        low, top = self.top, min(k_max + SPARE_RUNGS, len(self._weights))
+        if top <= low:
+            return self
+        self._best = self._widened(self._best, top)
+        floor = max(1, low - SPARE_RUNGS - 2)
+        down = [(k + 1, k) for k in range(top - 1, floor, -1)]
+        for number in range(rounds):
+            up = [(k - 1, k) for k in range((floor if number else low) + 1, top + 1)]
+            self._walk([up + down] * chains)
+            if self._is_blurred():
+                self._points = as_points(self._centered, self._weights)
+                self._best = self._best._replace(centers=self._best.centers.astype(np.float64))
+                self._best.wcss[2:] = np.inf
+                return self.climb(k_max, chains=chains, rounds=rounds)
+            if number == 0:
+                self._regroup(min(self.top, MAX_REGROUPED), starts=4 * chains * rounds)
+        return self
+
+    def adopt(self, starts: Sequence[np.ndarray]) -> None:
+        """Try these centres, too, as starts for the k that have a fit."""
+        starts = [centers for centers in starts if len(centers) <= self.top]
+        self._walk(self._shares(map(len, starts)), self._table(map(self._inward, starts)))
+
+    def settle(self, starts: Sequence[np.ndarray], tolerance: float) -> list[np.ndarray]:
+        """Each set of centres after Lloyd's iteration alone, or as it was if a cluster would be empty."""
+        table = self._table(map(self._inward, starts))
+        settled = self._empty(len(table.wcss) - 1)
+        self._walk(self._shares(map(len, starts)), table, settled, tolerance)
+        return [
+            settled.centers[_rung(len(old))] * self._unit + self._origin
+            if np.isfinite(settled.wcss[len(old)])
+            else old
+            for old in starts
+        ]
+
+    def _is_blurred(self) -> bool:
+        """Whether the finest fit needs more digits than float32 has. Exact repeats of a row need none."""
+        if self._points.rows.dtype == np.float64:
+            return False
+        finest = self._best.wcss[self.top]
+        if finest > FLOAT32_FLOOR * len(self._weights):
+            return False
+        n_distinct = len(np.unique(self._centered, axis=0))
+        return n_distinct > self.top
+
+    def _regroup(self, finest: int, starts: int) -> None:
+        if finest < 4:
+            return
+        centers, mass = self._best.centers[_rung(finest)].astype(np.float64), self._best.mass[_rung(finest)]
+        products = centers @ centers.T
+        between = np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
+        groups, costs = np.zeros((finest - 1, finest), np.int64), np.full(finest - 1, np.inf)
+        regroup(
+            between, mass, self._rng.random((starts, finest)), groups, costs, np.zeros((finest + 4, finest))
+        )
+        # Lloyd's iteration will recover what is lost by keeping the fine clusters whole.
+        estimate, present = self._best.wcss[finest] + costs, self._best.wcss[: finest - 1]
+        promising = [k for k in range(2, finest - 1) if estimate[k] < 1.05 * present[k]]
+        promising = [k for k in promising if abs(estimate[k] / present[k] - 1) > 1e-6]
+        if promising:
+            shares = [(groups[k] == np.arange(k)[:, None]) * mass for k in promising]
+            means = [share @ centers / np.maximum(share.sum(axis=1)[:, None], 1e-300) for share in shares]
+            self._walk(self._shares(promising), self._table(means))
+
+    def _shares(self, ks: Iterable[int]) -> list[list[tuple[int, int]]]:
+        """Independent fits, dealt into as many tasks as their size is worth."""
+        steps = [(k, k) for k in ks]
+        tasks = min(len(steps), 1 + self._points.rows.size * len(steps) // 2**19)
+        return [steps[task::tasks] for task in range(tasks)]
+
+    def _walk(
+        self,
+        routes: Sequence[Sequence[tuple[int, int]]],
+        starts: Best | None = None,
+        into: Best | None = None,
+        tolerance: float = SEARCH_TOLERANCE,
+    ) -> None:
+        best, halt = into or self._best, self._workers.halt
+
+        def run(task: tuple[np.ndarray, np.ndarray]) -> Best:
+            own = best if len(routes) == 1 else Best(*(part.copy() for part in best))
+            state = new_state(self._points, int(task[0].max()))
+            walk(self._points, state, starts or own, own, *task, tolerance, halt)
+            return own
+
+        tasks = [(np.array(steps), self._rng.random((len(steps), CANDIDATES))) for steps in routes]
+        is_brief = len(tasks) == 1 and self._points.rows.size * tasks[0][0].sum() < 2**24
+        for found in [run(tasks[0])] if is_brief else self._workers.map(run, tasks):
+            if found is not best:
+                better = found.wcss < best.wcss
+                rows = np.repeat(better, np.arange(len(better)))
+                best.wcss[better] = found.wcss[better]
+                best.centers[rows], best.mass[rows] = found.centers[rows], found.mass[rows]
+
+    def _empty(self, top: int) -> Best:
+        rows, size = self._points.rows, _rung(top).stop
+        return Best(np.full(top + 1, np.inf), np.zeros((size, rows.shape[1]), rows.dtype), np.zeros(size))
+
+    def _widened(self, best: Best, top: int) -> Best:
+        wider = self._empty(max(top, len(best.wcss) - 1))
+        for old, new in zip(best, wider, strict=True):
+            new[: len(old)] = old
+        return wider
+
+    def _inward(self, centers: np.ndarray) -> np.ndarray:
+        return (centers - self._origin) / self._unit
+
+    def _table(self, starts: Iterable[np.ndarray]) -> Best:
+        by_k = {len(centers): centers for centers in starts}
+        table = self._empty(max(by_k))
+        for k, centers in by_k.items():
+            table.wcss[k], table.centers[_rung(k)] = 0, centers
+        return table

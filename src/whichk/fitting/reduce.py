@@ -1,0 +1,41 @@
+"""Fewer columns for the search and the evidence, by randomised SVD (Halko, Martinsson & Tropp 2011)."""
+
+from typing import Any
+
+import numpy as np
+
+MAX_COLUMNS = 512  # wider data is reduced
+REDUCED_COLUMNS = 128
+
+
+def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -> np.ndarray:
+    """The centred rows' coordinates on their leading principal axes. Sparse rows are never made dense."""
+    n, d = values.shape
+    mean = np.asarray(values.mean(axis=0, dtype=np.float64)).ravel()
+    if isinstance(values, np.ndarray):
+        values, mean = values - mean, np.zeros(d)
+        if min(n, d) <= 4 * n_components:
+            if d <= n:
+                return values @ np.linalg.eigh(values.T @ values)[1][:, ::-1][:, :n_components]
+            variances, vectors = np.linalg.eigh(values @ values.T)
+            return (vectors * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :n_components]
+    axes = rng.normal(size=(d, min(n_components + 10, n, d)))
+    for _ in range(3):
+        scores = values @ axes - mean @ axes
+        axes = _orthonormal(values.T @ _orthonormal(scores))  # centred scores cancel the mean's term
+    scores = values @ axes - mean @ axes
+    return scores @ np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :n_components]
+
+
+def dense_points(values: Any, rng: np.random.Generator) -> np.ndarray:
+    """Rows as a float64 array of a workable width."""
+    if values.shape[1] > MAX_COLUMNS:
+        return np.ascontiguousarray(principal_scores(values, REDUCED_COLUMNS, rng))
+    return np.ascontiguousarray(values if isinstance(values, np.ndarray) else values.toarray(), np.float64)
+
+
+def _orthonormal(vectors: np.ndarray) -> np.ndarray:
+    """A basis of the columns' span. Through the Gram matrix, which is many times faster than QR."""
+    lengths, turn = np.linalg.eigh(vectors.T @ vectors)
+    kept = lengths >= 1e-13 * lengths[-1]
+    return vectors @ (turn[:, kept] / np.sqrt(np.maximum(lengths[kept], 1e-300)))

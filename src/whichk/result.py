@@ -1,0 +1,7 @@
+"""The object that users hold."""
+
+from whichk.findings import Findings
+
+
+class Result(Findings):
+    pass

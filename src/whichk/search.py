@@ -1,0 +1,110 @@
+"""The one loop: which scalings and which k to try next."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whichk.data.space import Space
+from whichk.engines.threads import Workers
+from whichk.fitting.kmeans import MAX_K
+from whichk.fitting.reduce import dense_points
+from whichk.fitting.sample import Sample
+from whichk.verdict.core import build_core, smoothed
+from whichk.verdict.evidence import Evidence
+from whichk.verdict.features import Measured
+from whichk.verdict.model import Opinion, weigh
+
+FIRST_TOP = 12
+CORE_ROWS = 4000
+ROWS_PER_CLUSTER = 25  # with fewer in the core, and more in the sample, the core is drawn again, larger
+
+
+class Trial:
+    """One space, and the evidence gathered in it so far."""
+
+    def __init__(self, space: Space, sample: Sample, seed: int, workers: Workers) -> None:
+        self.space, self._sample, self._workers = space, sample, workers
+        self._rng = np.random.default_rng([seed, 3])
+        self._seed, is_dense = seed, isinstance(sample.values, np.ndarray)
+        self._values = smoothed(sample.values, self._rng) if is_dense else sample.values
+        self._points = self._placed(self._values)
+        self._start(CORE_ROWS)
+
+    def exact_points(self) -> np.ndarray:
+        """The sample in this space, without the smoothing that serves the evidence alone."""
+        return self._points if self._values is self._sample.values else self._placed(self._sample.values)
+
+    @property
+    def measured(self) -> Measured:
+        return Measured(self.space.name, self.evidence.curves, self.evidence.overall)
+
+    @property
+    def limit(self) -> int:
+        """The largest k worth trying unasked: beyond it, clusters would have under two rows."""
+        return min(MAX_K, max(1, len(self.evidence.core.rows) // 2))
+
+    def extend(self, top: int) -> None:
+        if top * ROWS_PER_CLUSTER > self._core_rows and len(self._sample) > self._core_rows:
+            self._start(2 * top * ROWS_PER_CLUSTER)
+        self._asked = top
+        self.evidence.extend(top)
+
+    def wanted_top(self, favourite: int) -> int:
+        """A higher top if there are signs of clusters beyond the present one, else 0."""
+        top, curves, overall = self.evidence.top, self.evidence.curves, self.evidence.overall
+        if top < self._asked or top >= self.limit:
+            return 0
+        last = slice(top * 3 // 4, top)
+        is_improving = curves["silhouette"][last].max() >= np.nanmax(curves["silhouette"]) - 0.005
+        needed = max(
+            1.25 * favourite + 3,
+            1.25 * overall["hills_1"] + 3,
+            1.25 * np.nanmax(curves["islands"]) + 3,
+            1.25 * np.nanmax(curves["own_islands"]) + 3,
+            # A rise that is only the drift of finer and finer cuts has no gaps to show for it.
+            (top + 1) * (is_improving and (top <= FIRST_TOP or curves["best_depth"][last].mean() > 0.6)),
+            (top + 1) * (overall["hills_0"] > top and top < 64),
+        )
+        return min(self.limit, max(int(needed), int(1.6 * top))) if int(needed) > top else 0
+
+    def _placed(self, values: Any) -> np.ndarray:
+        return dense_points(self.space.apply(values), np.random.default_rng([self._seed, 4]))
+
+    def _start(self, core_rows: int) -> None:
+        self._core_rows = core_rows
+        core = build_core(
+            self._points, self._sample.weights, core_rows, self.space.cosine, self._rng, self._workers
+        )
+        self.evidence = Evidence(core, self._rng, self._workers)
+
+
+class Found(NamedTuple):
+    trial: Trial  # in the space that shows the clusters best
+    opinion: Opinion
+
+
+def gather(trials: Sequence[Trial], favourites: Callable[[], Sequence[int]], workers: Workers) -> None:
+    """Start small, and widen each trial while its evidence asks for it."""
+    tops = [min(FIRST_TOP, trial.limit) for trial in trials]
+    while any(tops):
+        for trial, top in zip(trials, tops, strict=True):
+            if top:
+                workers.report(f"Weighing k up to {top}")
+                trial.extend(top)
+        tops = [trial.wanted_top(k) for trial, k in zip(trials, favourites(), strict=True)]
+
+
+def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> Found:
+    """Weigh every space and k. The allowed k play no part, so that no range can change the opinion."""
+    workers.report("Looking for groups")
+    trials = [Trial(space, sample, seed, workers) for space in spaces]
+    opinions: list[Opinion] = []
+
+    def favourites() -> list[int]:
+        opinions.append(weigh([trial.measured for trial in trials]))
+        return [int(np.flatnonzero(odds > 0.02).max(initial=0)) + 1 for odds in opinions[-1].odds]
+
+    gather(trials, favourites, workers)
+    opinion = opinions[-1]
+    return Found(trials[-1] if opinion.k == 1 else trials[opinion.odds[:, opinion.k - 1].argmax()], opinion)
