@@ -94,7 +94,7 @@ def _with_spread(curve: Curve, study: Study, n_runs: int) -> Curve:
     runs = np.array(
         study.workers.map(lambda i: study.refit(sample.points, study.rng("elbow", i)).wcss, range(n_runs))
     )
-    runs *= study.wcss[0] / rules.positive(runs)[:, :1]
+    runs = runs / rules.positive(runs)[:, :1] * study.wcss[0]
     return replace(
         curve,
         errors=runs.std(axis=0, ddof=1),

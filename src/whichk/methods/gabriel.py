@@ -43,10 +43,14 @@ class Gabriel:
         if rules.dimensions(study) < 2 or points.shape[1] < 2 or len(points) < 2 * ROW_FOLDS:
             raise CannotRun(f"It needs at least 2 independent columns and {2 * ROW_FOLDS} rows.")
         points = points - points.mean(axis=0)
+        if (
+            sample.points.shape[1] < study.n_columns
+        ):  # principal components hold the signal in their first few
+            points = _turned(points, study.rng("gabriel components"))
         folds = _fold_errors(points, study)
         if self.correct:
             labels = sample.labels[folds.mean(axis=0).argmin()]
-            folds = _fold_errors(_whitened(points, labels, study.rng("gabriel rotation")), study)
+            folds = _fold_errors(_turned(_whitened(points, labels), study.rng("gabriel whitened")), study)
         scores = folds.mean(axis=0)
         return Curve(
             scores,
@@ -83,12 +87,16 @@ def _fold_errors(points: np.ndarray, study: Study) -> np.ndarray:
     return np.array(study.workers.map(fold, product(range(ROW_FOLDS), range(2))))
 
 
-def _whitened(points: np.ndarray, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The points with round clusters, turned at random so that every column carries some of the signal."""
+def _turned(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rotated at random, so that every column carries some of the signal."""
+    return points @ np.linalg.qr(rng.normal(size=(points.shape[1],) * 2))[0]
+
+
+def _whitened(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Stretched so that the clusters are round."""
     points = points @ principal_axes(points)
     partition = Partition.of(points, labels)
     residuals = points - partition.centres[partition.labels]
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(points))
     floor = LEAST_VARIANCE * points[:, 0].var()
-    rotation = np.linalg.qr(rng.normal(size=axes.shape))[0]
-    return points @ (axes / np.sqrt(np.maximum(variances, floor))) @ rotation
+    return points @ (axes / np.sqrt(np.maximum(variances, floor)))

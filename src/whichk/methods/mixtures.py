@@ -1,6 +1,9 @@
 """Gaussian mixtures at every k, fitted by EM from the study's own clusterings."""
 
 from dataclasses import dataclass
+from heapq import nlargest
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +15,8 @@ COVARIANCES = ("tied_spherical", "spherical", "diag", "tied", "full")
 COLLAPSED = 1e-10  # a variance below this share of the data's: the likelihood is on its way to infinity
 TOLERANCE = 1e-5  # gain in log-likelihood for each row
 MAX_STEPS = 200
+TRIALS, TRIAL_STEPS = 20, 10
+TRIAL_CELLS = 10_000  # large tables get fewer trials: they cost more, and have fewer local optima
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +42,11 @@ def mixture_likelihoods(study: Study, covariance: str, max_rows: int | None) -> 
         if covariance != "diag":  # the other models do not mind a rotation, which drops collinear columns
             points = points @ principal_axes(points)
         d, ks = points.shape[1], study.ks
-        fits = np.array(study.workers.map(lambda labels: _fit(points, labels, covariance), sample.labels))
+
+        def fit(k: int) -> tuple[float, float]:
+            return _best_fit(points, sample.labels[k - 1], covariance, study.rng("mixture", k))
+
+        fits = np.array(study.workers.map(fit, ks))
         collapsed = np.isnan(fits[:, 0])
         if collapsed.all():
             raise CannotRun(
@@ -53,24 +62,48 @@ def mixture_likelihoods(study: Study, covariance: str, max_rows: int | None) -> 
     return study.shared(("mixtures", covariance, max_rows), compute)
 
 
-def _fit(points: np.ndarray, labels: np.ndarray, covariance: str) -> tuple[float, float]:
-    """The log-likelihood and the overlap; NaN if a component collapses."""
-    memberships = np.eye(labels.max() + 1)[:, labels]
-    columns, previous = np.ascontiguousarray(points.T), -np.inf
-    for _ in range(MAX_STEPS):
+class _State(NamedTuple):
+    log_likelihood: float
+    overlap: float
+    memberships: np.ndarray  # (k, n)
+
+
+def _best_fit(
+    points: np.ndarray, labels: np.ndarray, covariance: str, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The log-likelihood and the overlap; NaN if the fits collapse.
+
+    EM runs to the end from the given labels, and from the best of some short runs from random rows.
+    """
+    k, columns = labels.max() + 1, np.ascontiguousarray(points.T)
+    starts = [np.eye(k)[:, labels]]
+    if 1 < k <= len(points):
+        seeds = (rng.choice(points, k, replace=False) for _ in range(min(TRIALS, TRIAL_CELLS // points.size)))
+        guesses = (((rows**2).sum(axis=1) - 2 * points @ rows.T).argmin(axis=1) for rows in seeds)
+        trials = filter(
+            None, (_em(columns, np.eye(k)[:, guess], covariance, TRIAL_STEPS) for guess in guesses)
+        )
+        starts += [trial.memberships for trial in nlargest(2, trials, key=itemgetter(0))]
+    fits = filter(None, (_em(columns, start, covariance, MAX_STEPS) for start in starts))
+    return max((fit[:2] for fit in fits), default=(np.nan, np.nan))
+
+
+def _em(columns: np.ndarray, memberships: np.ndarray, covariance: str, steps: int) -> _State | None:
+    previous = -np.inf
+    for _ in range(steps):
         logs = _log_densities(columns, memberships, covariance)
         if logs is None:
-            return np.nan, np.nan
+            return None
         top = logs.max(axis=0)
         memberships = np.exp(np.maximum(logs - top, -100))  # smaller ones only make slow subnormals
         totals = memberships.sum(axis=0)
         memberships /= totals
         overlap = np.log(totals).sum()
         log_likelihood = top.sum() + overlap
-        if log_likelihood - previous < TOLERANCE * len(points):
+        if log_likelihood - previous < TOLERANCE * len(totals):
             break
         previous = log_likelihood
-    return log_likelihood, overlap
+    return _State(log_likelihood, overlap, memberships)
 
 
 def _log_densities(columns: np.ndarray, memberships: np.ndarray, covariance: str) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 """Indices built on the distances between all pairs of rows. A pair counts the product of its weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,9 +9,9 @@ import numpy as np
 
 from whichk.engines.threads import Workers
 from whichk.kernels.pairs import tally_pairs
-from whichk.methods.distances import BLOCK_CELLS
 from whichk.methods.protocol import CannotRun
 
+BLOCK_PAIRS = 2**18
 MAX_SORTED_ROWS = 5000
 
 
@@ -33,16 +34,13 @@ class Pairs:
 
     @cached_property
     def tallies(self) -> dict[str, Any]:
-        n = len(self.weights)
-        step = max(1, BLOCK_CELLS // 4 // n)
-
-        def tally(start: int) -> tuple[float, float, np.ndarray]:
-            block = np.triu(self._distances(start, start + step), 1)
-            above, beside = self.weights[start : start + step], self.weights[start:]
+        def tally(start: int, block: np.ndarray) -> tuple[float, float, np.ndarray]:
+            block = np.triu(block, 1)
+            above, beside = self.weights[start : start + len(block)], self.weights[start:]
             by_labeling = [tally_pairs(block, start, labels, self.weights) for labels in self.labelings]
             return above @ block @ beside, above @ block**2 @ beside, np.array(by_labeling)
 
-        sums, squares, parts = map(np.array, zip(*self.workers.map(tally, range(0, n, step)), strict=True))
+        sums, squares, parts = map(np.array, zip(*self._map(tally), strict=True))
         within = parts[..., 0].sum(axis=0)
         return {
             "within": within,
@@ -61,14 +59,15 @@ class Pairs:
                 f"The C-index sorts all pairs, so it takes at most {MAX_SORTED_ROWS:,} rows, not {n:,}. "
                 "Score a random sample."
             )
-        upper = ~np.tri(n, dtype=bool)
-        distances = self._distances(0, n)[upper]
+        blocks = self._map(lambda _, block: block[~np.tri(*block.shape, dtype=bool)])
+        distances = np.concatenate(blocks)
         if (self.weights == 1).all():
             distances.sort()
             counts = np.ones(len(distances))
         else:
             order = distances.argsort()
-            distances, counts = distances[order], np.outer(self.weights, self.weights)[upper][order]
+            counts = np.outer(self.weights, self.weights)[~np.tri(n, dtype=bool)]
+            distances, counts = distances[order], counts[order]
         copies = self.count - counts.sum()  # pairs of a row with its own repeats, at distance 0
         distances, counts = np.append(0, distances), np.append(copies, counts)
         wanted = self.count_within
@@ -77,13 +76,17 @@ class Pairs:
     def _pairs(self, sizes: np.ndarray) -> float:
         return (sizes @ sizes - self.weights @ np.minimum(self.weights, 1)) / 2
 
-    def _distances(self, start: int, stop: int) -> np.ndarray:
-        """From rows start..stop to all rows from start on."""
+    def _map(self, function: Callable[[int, np.ndarray], Any]) -> list[Any]:
+        """`function(start, distances)` for blocks of rows from `start`, against all rows from `start` on."""
         if isinstance(self.points, np.ndarray):
             from scipy.spatial.distance import cdist as measure
         else:
             from sklearn.metrics import euclidean_distances as measure
-        return measure(self.points[start:stop], self.points[start:])
+        points, n = self.points, len(self.weights)
+        step = max(1, BLOCK_PAIRS // n)
+        return self.workers.map(
+            lambda i: function(i, measure(points[i : i + step], points[i:])), range(0, n, step)
+        )
 
 
 def _leading_sums(values: np.ndarray, counts: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from whichk.methods.rules import check_count
 
 DEFAULT_ROWS = 2000
 ROWS_PER_CLUSTER = 40
-COMPONENTS = 32
+COMPONENTS = 16
 
 
 @dataclass(frozen=True, eq=False)

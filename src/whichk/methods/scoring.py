@@ -6,6 +6,7 @@ import numpy as np
 
 from whichk.data.source import is_sparse
 from whichk.engines.threads import Workers, single_threaded_blas
+from whichk.fitting.kmeans import checked_seed
 from whichk.methods import distances, rules
 from whichk.methods.indices import Index
 from whichk.methods.partition import Partition
@@ -105,7 +106,7 @@ def score(
         return index.of(clustering, workers)
 
 
-def hopkins(X: Any, *, random_state: int | None = 0) -> float:
+def hopkins(X: Any, *, random_state: Any = 0) -> float:
     """The Hopkins statistic: near 0.5 for uniformly spread rows, and near 1 for clumped ones.
 
     One Gaussian clump scores high too, so a high value does not show that there are several clusters.
@@ -114,7 +115,9 @@ def hopkins(X: Any, *, random_state: int | None = 0) -> float:
     """
     if is_sparse(X):
         raise TypeError("X is sparse, and nothing like a filled box. Reduce it to a few dense columns first.")
-    return hopkins_statistic(_points(X), np.random.default_rng(random_state))[0]
+    # A stream of its own: data simulated from the same seed would otherwise lie exactly on the probes.
+    rng = np.random.default_rng([checked_seed(random_state), 1954])
+    return hopkins_statistic(_points(X), rng)[0]
 
 
 def _silhouettes(

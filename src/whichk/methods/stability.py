@@ -96,13 +96,14 @@ class Stability(_Resampling):
         Pairs of subsamples.
     fraction : float
         The share of the rows in a subsample; above 0.5, so that two of them overlap.
-    similarity : "fowlkes_mallows" or "pair_jaccard"
+    similarity : "pair_jaccard" or "fowlkes_mallows"
+        The second is more lenient, and often passes a k too many.
     threshold : float
     max_rows : int, optional
     """
 
     fraction: float = 0.8
-    similarity: str = "fowlkes_mallows"
+    similarity: str = "pair_jaccard"
     threshold: float = 0.9
     name: str = "stability"
 
@@ -145,16 +146,22 @@ class Stability(_Resampling):
 class Bootstrap(_Resampling):
     """How far the clusterings of two bootstrap samples disagree (Fang & Wang 2012); lower is better.
 
-    It drifts towards 0 at large k, where few pairs share a cluster. The same fits give each cluster's
-    Jaccard stability. `n_resamples` counts pairs of samples.
+    It drifts towards 0 at large k, where few pairs share a cluster. `n_resamples` counts pairs of
+    samples. `details["jaccard"]` holds each cluster's stability.
     """
 
     name: str = "bootstrap"
 
     def evaluate(self, study: Study) -> Curve:
         sample = self._sample(study)
-        disagreements, jaccard = self._draws(study)
-        scores, errors = _mean(disagreements, (study.ks > 1) & (2 * study.ks <= len(sample.points)))
+        n = len(sample.points)
+
+        def pair(rng: np.random.Generator) -> np.ndarray:
+            fits = [study.refit(sample.points[rng.integers(n, size=n)], rng) for _ in range(2)]
+            return Overlaps(*(fit.predict(sample.points) for fit in fits)).disagreement()
+
+        disagreements = self._repeat(study, "bootstrap", pair)
+        scores, errors = _mean(disagreements, (study.ks > 1) & (2 * study.ks <= n))
         return Curve(
             scores,
             _last_highest(-scores, study),
@@ -163,32 +170,25 @@ class Bootstrap(_Resampling):
             reading="It shows the share of pairs of rows that one bootstrap sample's clustering joins and "
             "another's parts. Lower is better, though it also drifts down as k grows.",
             notes=sample.notes,
-            details={"best": "min", "jaccard": jaccard},
+            details={"best": "min", "jaccard": self.jaccard(study)},
         )
 
-    def _draws(self, study: Study) -> tuple[np.ndarray, np.ndarray]:
-        """The disagreement of each pair at each k, and the (K, K) mean Jaccard index of each cluster."""
+    def jaccard(self, study: Study) -> np.ndarray:
+        """(K, K) each cluster's mean Jaccard index with its best match among a sample's distinct rows."""
         sample = draw(study, self.max_rows)
         n = len(sample.points)
 
-        def fit(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-            rows = rng.integers(n, size=n)
-            refit = study.refit(sample.points[rows], rng)
-            distinct, places = np.unique(rows, return_index=True)
-            jaccard = Overlaps(sample.labels[:, distinct], refit.labels[:, places]).cluster_jaccard()
-            return refit.predict(sample.points), jaccard
+        def match(rng: np.random.Generator) -> np.ndarray:
+            rows = np.unique(rng.integers(n, size=n))
+            return Overlaps(
+                sample.labels[:, rows], study.refit(sample.points[rows], rng).labels
+            ).cluster_jaccard()
 
-        def pair(number: int) -> tuple[np.ndarray, np.ndarray]:
-            rng = study.rng("bootstrap", number)
-            (a, jaccard_a), (b, jaccard_b) = fit(rng), fit(rng)
-            return Overlaps(a, b).disagreement(), (jaccard_a + jaccard_b) / 2
-
-        def compute() -> tuple[np.ndarray, np.ndarray]:
-            disagreements, jaccards = zip(*study.workers.map(pair, range(self.n_resamples)), strict=True)
-            jaccard = np.mean(jaccards, axis=0)
-            return np.array(disagreements), np.where(jaccard > 0, jaccard, np.nan)
-
-        return study.shared(("bootstrap", self.n_resamples, self.max_rows), compute)
+        means = study.shared(
+            ("jaccard", self.n_resamples, self.max_rows),
+            lambda: self._repeat(study, "jaccard", match).mean(axis=0),
+        )
+        return np.where(means > 0, means, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -243,7 +243,7 @@ def cluster_stability(study: Study, k: int) -> np.ndarray:
     From 0.85 a cluster is highly stable, from 0.75 stable, and at 0.5 or less dissolved. NaN for one
     that is too small to be in the sample.
     """
-    return Bootstrap(n_resamples=10)._draws(study)[1][k - 1, :k]
+    return Bootstrap().jaccard(study)[k - 1, :k]
 
 
 def _mean(draws: np.ndarray, defined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
