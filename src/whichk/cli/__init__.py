@@ -12,7 +12,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command with `arguments` (by default, those of the process) and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if arguments is None:
-        # Imports make most of a short run's objects and free none, so collecting as often as usual is a waste.
+        # Imports make most of a short run's objects and free none, so frequent collection is a waste.
         gc.set_threshold(500_000)
     if words[0] in COMMANDS:
         status = run(COMMANDS[words[0]], f"whichk {words[0]}", words[1:])

@@ -126,9 +126,7 @@ def choose(
     if described:
         print(f"\n{result.describe(described)}", file=sys.stderr if json else sys.stdout)
     if labels and result.cut.k != result.k:
-        say(
-            f"There are no natural clusters, so the labels give the practical cut into {result.cut.k} segments."
-        )
+        say(f"No natural clusters: the labels give the practical cut into {result.cut.k} segments.")
     if written := [str(path) for path in (labels, save, report, plot) if path]:
         sys.stdout.flush()
         say(f"Wrote {', '.join(written)}.")

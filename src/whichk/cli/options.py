@@ -11,7 +11,7 @@ File = Annotated[
     str,
     typer.Argument(
         metavar="FILE",
-        help="CSV, TSV or other text (also gzipped), Excel, Parquet, JSON Lines or .npy; - for standard input.",
+        help="CSV, TSV or other text (also .gz), Excel, Parquet, JSON Lines or .npy; - for standard input.",
     ),
 ]
 Sheet = Annotated[

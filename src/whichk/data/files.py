@@ -16,6 +16,7 @@ from whichk.data.source import Source, cells_of
 
 PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"}
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ENCODINGS = ("utf-8", "windows-1252", "iso-8859-1")  # in order, for text without a byte-order mark
 TEXT_MEMORY = 4  # bytes of memory at the peak for each byte of a text file
 
 
@@ -71,13 +72,7 @@ def read(
 
             source = read_workbook(_bytes(content), name, sheet, header_row)
         else:
-            from whichk.data.texts import read_text
-
-            size = len(content) if isinstance(content, bytes) else content.stat().st_size
-            check_memory(
-                TEXT_MEMORY * size, f"Reading {name}", "Save it as Parquet or .npy, or use fewer rows."
-            )
-            source = read_text(_decoded(_bytes(content), name, encoding), name, separator, header_row)
+            source = _text(content, name, encoding, separator, header_row)
     except OSError as error:
         raise ValueError(f"Cannot read {name}: {(error.strerror or str(error)).lower()}.") from error
     return replace(source, path=path, decimal=decimal)
@@ -111,7 +106,7 @@ def _unpacked(content: Path | bytes, name: str) -> Path | bytes:
     try:
         with _stream(content) as packed, import_module(packer).open(packed) as stream:
             while unpacked.write(stream.read(2**24)):
-                check_unpacked(unpacked.tell(), name)
+                check_unpacked(unpacked.tell(), packed.tell(), name)
                 check_memory(TEXT_MEMORY * unpacked.tell(), f"Reading just the start of {name}")
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{name} cannot be unpacked: it is damaged or cut short. Fetch it again.") from error
@@ -141,13 +136,27 @@ def _columnar(content: Path | bytes, name: str, *, parquet: bool) -> Any:
         ) from error
 
 
-def _decoded(content: bytes, name: str, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+def _text(
+    content: Path | bytes, name: str, encoding: str | None, separator: str | None, header_row: int | None
+) -> Source:
+    from bs4.dammit import UnicodeDammit
 
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
-    if match is None:
+    from whichk.data.texts import read_text
+
+    size = len(content) if isinstance(content, bytes) else content.stat().st_size
+    check_memory(TEXT_MEMORY * size, f"Reading {name}", "Save it as Parquet or .npy, or use fewer rows.")
+    if not size:
+        raise ValueError(f"{name} is empty.")
+    decoded = UnicodeDammit(_bytes(content), [encoding] if encoding else [], user_encodings=list(ENCODINGS))
+    text, used = decoded.unicode_markup or "", decoded.original_encoding
+    del decoded  # it holds the bytes
+    if encoding and used != encoding.lower():
         raise ValueError(
-            f"{name} is not a table that can be read: give CSV, TSV, JSON Lines, Excel, Parquet or .npy. "
-            "If it is text, name its encoding with --encoding."
+            f"{name} cannot be read in the encoding {encoding!r}. Check the name, or leave it out."
         )
-    return str(match)
+    source = read_text(text, name, separator, header_row)
+    if encoding or used not in ENCODINGS[1:]:
+        return source
+    return replace(
+        source, notes=(f"Read as {used} text; if letters look wrong, give --encoding.", *source.notes)
+    )

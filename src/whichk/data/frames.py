@@ -1,7 +1,7 @@
 """The columns of a Polars frame as numbers."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import polars as pl
 
 from whichk.data import numbers
 from whichk.data.limits import MAX_CATEGORIES, check_cell, check_memory
-from whichk.data.roles import DATE, IDENTIFIER, TEXT
+from whichk.data.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
 from whichk.data.source import Source, is_sparse
 from whichk.data.spellings import COMMA, POINT, YES_NO, spellings_of
-from whichk.data.wording import column_label, counted, listed, shown
+from whichk.data.wording import column_label, counted, shown
 
 BATCH_CELLS = 2**21
 MICROSECONDS_A_DAY = 86_400e6
@@ -35,15 +35,11 @@ def pick(source: Source, places: Sequence[int], names: Sequence[str]) -> pl.Data
 
 
 def read_columns(
-    frame: pl.DataFrame,
-    source: Source,
-    *,
-    wanted: Collection[str] = (),
-    known: Mapping[str, str] | None = None,
+    frame: pl.DataFrame, source: Source, *, forced: bool = False, known: Mapping[str, str] | None = None
 ) -> Reading:
     """Every column that holds numbers, however they are spelled.
 
-    Dates and codes count as numbers only if `wanted`. With `known` spellings, all columns must be numbers.
+    Dates and codes count as numbers only if `forced`. With `known` spellings, all columns must be numbers.
     """
     reading = Reading({}, {}, {}, [])
     texts = []
@@ -59,14 +55,17 @@ def read_columns(
             texts.append(as_text(column))
     if not texts:
         return reading
+    lengths = pl.concat(texts, rechunk=False).str.len_bytes()
+    if (longest := lengths.arg_max()) is not None:
+        check_cell(lengths[longest], texts[longest // len(frame)].name)
     spellings, notes = spellings_of(texts, source, known)
     reading.notes.extend(notes)
-    spelled = []
+    spelled, needed = [], forced or known is not None
     for column in texts:
-        spelling, needed = spellings[column.name], known is not None or column.name in wanted
+        spelling = spellings[column.name]
         if spelling == DATE and needed:
             reading.numbers[column.name] = _days(column)
-        elif spelling in (DATE, TEXT) or (spelling == IDENTIFIER and not needed):
+        elif spelling in (DATE, TEXT, MOSTLY_TEXT) or (spelling == IDENTIFIER and not needed):
             reading.others[column.name] = spelling
         else:
             reading.spellings[column.name] = POINT if spelling == IDENTIFIER else spelling
@@ -85,9 +84,7 @@ def as_text(column: pl.Series) -> pl.Series:
         column = pl.Series(
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )
-    column = column.cast(pl.String)
-    check_cell(column.str.len_bytes().max() or 0, column.name)  # type: ignore[arg-type]
-    return column
+    return column if column.dtype == pl.String else column.cast(pl.String)
 
 
 def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
@@ -109,6 +106,7 @@ def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
         cells = numbers.interpret(text.gather(odd), pl.Series((spellings == COMMA)[odd // n_rows]))
         yes_no = (spellings == YES_NO)[odd // n_rows] & cells["yes_no"].is_not_null().to_numpy()
         values[odd] = np.where(yes_no, cells["yes_no"].to_numpy(), cells["number"].to_numpy())
+        _match_percents(values, odd[cells["text"].str.ends_with("%").fill_null(False).to_numpy()], n_rows)
         strays = odd[cells["text"].is_not_null().to_numpy() & np.isnan(values[odd])]
     edges = np.searchsorted(strays, n_rows * np.arange(len(columns) + 1))
     for j, column in enumerate(columns):
@@ -119,12 +117,21 @@ def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
             if strict and not n_numbers:
                 raise ValueError(f"The clusters need numbers in {label}, but it holds text, such as {first}.")
             if not strict and len(rows) > n_numbers:
-                reading.others[column.name] = TEXT
+                reading.others[column.name] = MOSTLY_TEXT if n_numbers else TEXT
                 continue
             reading.notes.append(
                 f"In {label}, {counted(len(rows), 'cell')} of text counted as missing: first {first}."
             )
         reading.numbers[column.name] = parsed
+
+
+def _match_percents(values: np.ndarray, percents: np.ndarray, n_rows: int) -> None:
+    """45% is read as 45, except in a column whose other cells are fractions such as 0.45."""
+    for j in np.unique(percents // n_rows):
+        column, marked = values[j * n_rows : (j + 1) * n_rows], percents[percents // n_rows == j] - j * n_rows
+        others = np.abs(np.delete(column, marked))
+        if (others > 0).any() and not (others > 1).any() and (np.abs(column[marked]) > 1).any():
+            column[marked] /= 100
 
 
 def _days(column: pl.Series) -> np.ndarray:
@@ -152,8 +159,8 @@ def levels_of(column: pl.Series) -> tuple[str, ...]:
     levels = categories(column).drop_nulls().unique().sort()
     if len(levels) > MAX_CATEGORIES:
         raise ValueError(
-            f"There are {len(levels):,} different values in {column_label(column.name)} ({listed(levels[:2].to_list())}, "
-            f"...), and the limit for categories is {MAX_CATEGORIES:,}. Leave it out, or merge the rare ones."
+            f"There are {len(levels):,} different values in {column_label(column.name)}, and the limit for "
+            f"categories is {MAX_CATEGORIES:,}. Leave it out, or merge the rare ones."
         )
     return tuple(levels)
 

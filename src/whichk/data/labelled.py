@@ -33,12 +33,10 @@ def check_format(suffix: str, source: Source | None = None) -> None:
         raise ImportError('Writing a workbook needs an extra: pip install "whichk[excel]".')
     if source is not None:
         cells = _cells(source)
-        lengths = (column.str.len_chars().max() or 0 for column in cells if column.dtype == pl.String)
-        if (
-            len(cells) >= SHEET_ROWS
-            or cells.width + 2 > SHEET_COLUMNS
-            or max(lengths, default=0) > SHEET_CELL
-        ):  # type: ignore[operator]
+        too_long = (
+            column.str.len_chars().gt(SHEET_CELL).any() for column in cells if column.dtype == pl.String
+        )
+        if len(cells) >= SHEET_ROWS or cells.width + 2 > SHEET_COLUMNS or any(too_long):
             raise ValueError(
                 f"A sheet holds at most {SHEET_ROWS:,} rows, {SHEET_COLUMNS:,} columns and {SHEET_CELL:,} "
                 "characters in a cell, which is too little for this table. Write .csv or .parquet."

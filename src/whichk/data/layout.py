@@ -1,5 +1,6 @@
 """Which rows of a text file or a sheet are the table: not its title, its totals or its footnotes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from whichk.data import numbers
-from whichk.data.source import unique_names
+from whichk.data.source import positions, unique_names
 from whichk.data.wording import counted, shown
 
 HEAD_ROWS = 300
@@ -54,8 +55,20 @@ def find_layout(rows: Sequence[Sequence[str]], header_row: int | None = None) ->
     n_numbers, n_words = is_number[:, numeric].sum(axis=1), words[:, numeric].sum(axis=1)
     usual = np.median(filled[body])
     like_data = (n_numbers > 0) & (n_numbers >= n_words) & (2 * filled > usual)
+    # Lines such as "Exported:, 2024" look like data, but are narrower or set apart from a header below them.
+    for i in np.flatnonzero((n_words == numeric.sum()) & (filled >= usual) & numeric.any()):
+        before = filled[:i][like_data[:i]]
+        if like_data[i:].sum() >= len(before) and (
+            (before < usual).all() or (not filled[i - 1] and len(before) <= 5)
+        ):
+            like_data[:i] = False
     first = int(like_data.argmax()) if like_data.any() else int(used[-1])
-    if like_data.any() and _numbers_are_names(values[first:, numeric], words[first, numeric].any()):
+    has_places = any(re.search(r"[.,]0+(e|$)", cell, re.IGNORECASE) for cell in rows[first])  # no name is 1.0
+    if (
+        like_data.any()
+        and not has_places
+        and _numbers_are_names(values[first:, numeric], words[first, numeric].any())
+    ):
         return Layout(first, first + 1, width)
     # A header has words above the numbers, and names for most columns. A corner cell may be blank.
     above = [
@@ -155,11 +168,12 @@ def blank_rows(body: pl.DataFrame) -> pl.Series:
 
 
 def named(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[pl.DataFrame, tuple[str, ...] | None]:
-    """`body` under tidy names, and the names as typed, without the margins that have neither name nor cell."""
+    """`body` under tidy names, and the names as typed, without any empty margins."""
     names, columns = (*(header or ()), *[""] * body.width), body.get_columns()
     used = [j for j, column in enumerate(columns) if names[j].strip() or column.count()] or [0]
     inside = slice(used[0], used[-1] + 1)
-    frame = pl.DataFrame(dict(zip(unique_names(names[inside]), columns[inside], strict=True)))
+    tidy = positions(len(columns[inside])) if header is None else unique_names(names[inside])
+    frame = pl.DataFrame(dict(zip(tidy, columns[inside], strict=True)))
     return frame, None if header is None else names[inside]
 
 
@@ -168,4 +182,6 @@ def layout_notes(layout: Layout, rows: Sequence[Sequence[str]]) -> list[str]:
     notes = [f"Skipped {counted(titles, 'row')} above the table."] if titles else []
     if layout.header is None:
         notes.append("There is no header row, so the columns are numbered from 0.")
+    elif not any(letter.isalpha() for cell in rows[layout.header] for letter in cell):
+        notes.append("The first row was read as the columns' names; if it is data, give --header-row 0.")
     return notes

@@ -37,7 +37,8 @@ def present(text: pl.Expr) -> pl.Expr:
 def bare(text: pl.Expr) -> pl.Expr:
     """Trimmed text without currency and percent signs or spaces between thousands, and with a plain minus."""
     return (
-        text.str.replace(r"""^(?:'|="(.*)"$)""", "${1}")  # how spreadsheets keep a number as text
+        text.str.normalize("NFKC")
+        .str.replace(r"""^(?:'|="(.*)"$)""", "${1}")  # how spreadsheets keep a number as text
         .str.replace_all(r"[\u2212\u2013]", "-")
         .str.replace(rf"^([(+-]?)\s*{_SIGN}\s*", "${1}")
         .str.replace(rf"\s*{_SIGN}(\)?)$", "${1}")
@@ -64,15 +65,20 @@ def value(bare_text: pl.Expr, comma: pl.Expr) -> pl.Expr:
 
 
 def interpret(text: pl.Series, comma: pl.Series | bool = False) -> pl.DataFrame:
-    """For each cell: its `text` (null if missing), its `bare` form, its `number` and its value as `yes_no`."""
+    """For each cell: its `text` (null if missing), its `bare` form, its `number` and its `yes_no` value."""
+    cell, odd = pl.col("text"), pl.col("odd")
+    # Most cells are plain numbers. They pass the costly steps as nulls.
+    plain = ~pl.col("comma") & cell.str.contains(r"^-?[0-9]+(\.[0-9]+)?$")
     return (
         text.to_frame("text")
-        .with_columns(present(pl.col("text")), comma=comma)
-        .with_columns(bare=bare(pl.col("text")))
-        .with_columns(
-            number=value(pl.col("bare"), pl.col("comma")),
-            yes_no=pl.col("text")
-            .str.to_lowercase()
-            .replace_strict(YES_NO, default=None, return_dtype=pl.Float64),
+        .with_columns(comma=comma)
+        .with_columns(text=pl.when(plain).then(cell), odd=pl.when(~plain).then(cell))
+        .with_columns(odd=present(odd))
+        .with_columns(bare=bare(odd))
+        .select(
+            text=cell.fill_null(odd),
+            bare=cell.fill_null(pl.col("bare")),
+            number=cell.cast(pl.Float64).fill_null(value(pl.col("bare"), pl.col("comma"))),
+            yes_no=odd.str.to_lowercase().replace_strict(YES_NO, default=None, return_dtype=pl.Float64),
         )
     )

@@ -56,7 +56,7 @@ class Schema:
         return np.repeat(np.arange(len(widths)), widths)
 
     def rows_of(self, X: Any) -> Rows:
-        """The features of new rows. Columns are matched by name, or by position where either side has none."""
+        """The features of new rows. Columns match by name, or by position where either side has none."""
         return ArrayRows(self.matrix(source_of(X)))
 
     def matrix(self, source: Source) -> Any:
@@ -74,8 +74,8 @@ class Schema:
         if not self.named or names == positions(len(names)):
             if len(names) not in (len(self.inputs), len(self.columns)):
                 raise ValueError(
-                    f"The new rows have {counted(len(names), 'column')}, but the clusters were found in a table "
-                    f"of {len(self.inputs):,}. Give the same columns in the same order."
+                    f"The new rows have {counted(len(names), 'column')}, but the clusters were found in a "
+                    f"table of {len(self.inputs):,}. Give the same columns in the same order."
                 )
             names = self.inputs if len(names) == len(self.inputs) else self.columns
         place = {name: j for j, name in enumerate(names)}

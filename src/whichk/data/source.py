@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.limits import check_shape
+from whichk.data.limits import check_memory, check_shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,8 @@ def positions(n_columns: int) -> tuple[str, ...]:
 
 
 def unique_names(names: Iterable[Any]) -> list[str]:
-    """Tidy names: a blank becomes its position, and a second `x` becomes `x_2`."""
-    tidy = [" ".join(str("" if name is None else name).split()) or str(i) for i, name in enumerate(names)]
+    """Tidy names: a blank becomes `unnamed`, and a second `x` becomes `x_2`."""
+    tidy = [" ".join(str("" if name is None else name).split()) or "unnamed" for name in names]
     taken, seen = set(tidy), Counter[str]()
     for i, name in enumerate(tidy):
         seen[name] += 1
@@ -85,7 +85,7 @@ def _refuse_complex(dtype: np.dtype) -> None:
 
 def _array(X: Any) -> np.ndarray:
     if isinstance(X, np.ma.MaskedArray) and X.dtype.kind in "biuf":
-        X = X.astype(np.result_type(X.dtype, 0.0)).filled(np.nan)
+        X = np.ma.filled(X.astype(np.result_type(X.dtype, 0.0)), np.nan)
     try:
         array = np.asarray(X)
     except ValueError as error:
@@ -101,6 +101,8 @@ def _array(X: Any) -> np.ndarray:
     _refuse_complex(array.dtype)
     array = array if array.ndim == 2 else array[:, None]
     check_shape(*array.shape)
+    if not isinstance(X, np.memmap):  # a broadcast or untouched array can be larger than the machine
+        check_memory(array.nbytes, f"X, of shape {array.shape},")
     return array
 
 

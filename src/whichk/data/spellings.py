@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from whichk.data import numbers
-from whichk.data.roles import DATE, IDENTIFIER, TEXT
+from whichk.data.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
 from whichk.data.source import Source
 from whichk.data.wording import column_label, shown
 
 POINT, COMMA, YES_NO = ".", ",", "yes/no"
-GLANCE_CELLS = 200_000
+GLANCE_CELLS = 50_000
 
 
 def spellings_of(
@@ -29,7 +29,7 @@ def spellings_of(
         elif 2 * tally["dates"] > tally["filled"]:
             spellings[column.name] = DATE
         elif known is None and 2 * tally["numbers"] < tally["filled"]:
-            spellings[column.name] = TEXT
+            spellings[column.name] = MOSTLY_TEXT if tally["numbers"] else TEXT
         elif known is None and tally["padded"] and tally["one_width"] and tally["digits"] == tally["numbers"]:
             spellings[column.name] = IDENTIFIER
         else:
@@ -51,14 +51,19 @@ def spellings_of(
 
 
 def _tallies(columns: list[pl.Series]) -> list[dict[str, int]]:
-    most = min(2000, max(30, GLANCE_CELLS // len(columns)))
-    glances = [column.drop_nulls() for column in columns]
-    glances = [glance.gather_every(len(glance) // most + 1) for glance in glances]
     # One long column, so that the cost does not grow with the width of the table.
-    owner = np.repeat(np.arange(len(columns)), [len(glance) for glance in glances])
+    cells, n_rows = pl.concat(columns, rechunk=False), len(columns[0])
+    most = min(2000, max(20, GLANCE_CELLS // len(columns)))
+    spread = np.arange(0, n_rows, n_rows // most + 1)
+    places = []
+    for j, column in enumerate(columns):
+        rows = column.is_not_null().arg_true().to_numpy() if 2 * column.null_count() > n_rows else None
+        places.append(j * n_rows + (spread if rows is None else rows[:: len(rows) // most + 1].astype(int)))
+    glance = np.concatenate(places)
+    owner = glance // max(n_rows, 1)
     text, bare, number = pl.col("text"), pl.col("bare"), pl.col("number")
     point, comma, digits = numbers.fits(bare, POINT), numbers.fits(bare, COMMA), text.str.contains(r"^\d+$")
-    flags = numbers.interpret(pl.concat(glances)).select(
+    flags = numbers.interpret(cells.gather(glance)).select(
         filled=text.is_not_null(),
         numbers=number.is_not_null(),
         bits=number.is_in([0.0, 1.0]),

@@ -1,6 +1,6 @@
 """The one step from what people have to the numbers that are clustered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
@@ -94,41 +94,57 @@ def _decide(
     source: Source, left_out: dict[str, str], *, forced: bool
 ) -> tuple[Schema, Any, np.ndarray, list[str]]:
     """The schema, its matrix, the missing cells of each feature, and notes on how text was read."""
-    inputs = source.names
-    places = [j for j, name in enumerate(inputs) if name not in left_out]
-    names = [inputs[j] for j in places]
-    _require(names, left_out)
-    levels, spellings, notes = {}, {}, []
+    places = [j for j, name in enumerate(source.names) if name not in left_out]
+    schema = _without(Schema(source.names, source.names), left_out)
+    notes: list[str] = []
     if source.is_frame:
         from whichk.data.frames import features, levels_of, pick, read_columns
 
-        frame = pick(source, places, names)
-        parsed, others, spellings, notes = read_columns(frame, source, wanted=set(names) if forced else ())
+        frame = pick(source, places, schema.columns)
+        parsed, others, spellings, notes = read_columns(frame, source, forced=forced)
+        schema = replace(schema, spellings=spellings)
         if forced:
-            levels = {name: levels_of(frame[name]) for name in others}
+            schema = replace(schema, levels={name: levels_of(frame[name]) for name in others})
         else:
-            left_out = left_out | others
-            _require(names := [name for name in names if name in parsed], left_out)
-            frame = frame.drop(others)
-        values, missing = as_floats(features(frame, parsed, levels))
+            schema, frame = _without(schema, others), frame.drop(others)
+        values, missing = as_floats(features(frame, parsed, schema.levels))
     else:
         values, missing = as_floats(take_columns(source.table, places))
-    schema = Schema(inputs, tuple(names), levels=levels)
-    fill = {}
-    if forced and not is_sparse(values) and len(empty := np.flatnonzero(missing == len(values))):
-        raise ValueError(f"There are no values in {column_label(schema.features[empty[0]])}. Leave it out.")
-    if not forced and not is_sparse(values):
-        if reasons := roles.not_measurements(values, names, missing, named=schema.named):
-            left_out = left_out | reasons
-            keep = [j for j, name in enumerate(names) if name not in reasons]
-            if not schema.named:
-                dropped = (j for j, name in enumerate(names) if name in reasons and missing[j] < len(values))
-                fill = {names[j]: float(np.nanmean(values[:, j], dtype=float)) for j in dropped}
-            _require(names := [names[j] for j in keep], left_out)
-            values, missing = take_columns(values, keep), missing[keep]
-    left_out = {name: left_out[name] for name in inputs if name in left_out}
-    spellings = {name: spelling for name, spelling in spellings.items() if name not in left_out}
-    return Schema(inputs, tuple(names), left_out, levels, spellings, fill), values, missing, notes
+    if is_sparse(values):
+        return schema, values, missing, notes
+    if forced:
+        if len(empty := np.flatnonzero(missing == len(values))):
+            raise ValueError(
+                f"There are no values in {column_label(schema.features[empty[0]])}. Leave it out."
+            )
+    elif reasons := roles.not_measurements(values, schema.columns, missing, named=schema.named):
+        dropped = {j: name for j, name in enumerate(schema.columns) if name in reasons}
+        if not schema.named:
+            fill = {name: _mean(values[:, j]) for j, name in dropped.items() if missing[j] < len(values)}
+            schema = replace(schema, fill=fill)
+        keep = [j for j in range(len(schema.columns)) if j not in dropped]
+        schema, values, missing = _without(schema, reasons), take_columns(values, keep), missing[keep]
+    return schema, values, missing, notes
+
+
+def _without(schema: Schema, reasons: dict[str, str]) -> Schema:
+    """`schema` with more columns left out, as long as one remains."""
+    if not reasons:
+        return schema
+    reasons = schema.left_out | reasons
+    left_out = {name: reasons[name] for name in schema.inputs if name in reasons}
+    if len(left_out) == len(schema.inputs):
+        raise ValueError(
+            f"No column is left to cluster: {_reasons(left_out)}. "
+            "Name the columns to use with --columns (columns= in Python); text is then read as categories."
+        )
+    columns = tuple(name for name in schema.columns if name not in left_out)
+    spellings = {name: spelling for name, spelling in schema.spellings.items() if name not in left_out}
+    return replace(schema, columns=columns, left_out=left_out, spellings=spellings)
+
+
+def _mean(column: np.ndarray) -> float:
+    return float(np.nanmean(column.astype(float) / 2**64) * 2**64)  # scaled, so that the sum cannot overflow
 
 
 def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[str]:
@@ -154,14 +170,6 @@ def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[st
             )
             raise ValueError(f"There is no column {item!r} for {argument}. {hint}")
     return found
-
-
-def _require(names: Sequence[str], left_out: dict[str, str]) -> None:
-    if not names:
-        raise ValueError(
-            f"No column is left to cluster: {_reasons(left_out)}. "
-            "Name the columns to use with --columns (columns= in Python); text is then read as categories."
-        )
 
 
 def _weights(given: Any, n_rows: int, empty: np.ndarray) -> np.ndarray:

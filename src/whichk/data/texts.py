@@ -1,8 +1,6 @@
 """Tables in text: delimited, separated by spaces, or JSON."""
 
 import csv
-import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,33 +11,40 @@ import numpy as np
 import polars as pl
 
 from whichk.data import layout
-from whichk.data.limits import check_shape
+from whichk.data.limits import MAX_CELL_BYTES, check_memory, check_shape
+from whichk.data.records import is_json, read_json
 from whichk.data.source import Source, cells_of
 from whichk.data.wording import counted
 
 SPACE = " "
-SEPARATORS = ("\t", ";", "|", ",", SPACE)  # the rarer one is in ordinary text, the more its presence tells
+# The rarer one is in ordinary text, the more its presence tells.
+SEPARATORS = {"\t": 8.0, ";": 4.0, "|": 4.0, ",": 1.0, SPACE: 0.5}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE}
 ONE_COLUMN = "\x1f"
-HEAD_CELLS = 20_000
+HEAD_CELLS = 5_000
+CELL_MEMORY = 32  # bytes: its text, its number and its place in the matrix
 
 
 def read_text(text: str, name: str, separator: str | None, header_row: int | None) -> Source:
     text = text.lstrip("\ufeff")
     if not text or text.isspace():
         raise ValueError(f"{name} is empty.")
-    if "\0" in text[:4096]:
+    if len(re.findall(r"[\0-\x08\x0e-\x19]", text[:4096])) > len(text[:4096]) / 50:
         raise ValueError(
-            f"{name} is not a table that can be read: give CSV, TSV, JSON Lines, Excel, Parquet or .npy."
+            f"{name} is not CSV, TSV, JSON Lines, Excel, Parquet or .npy. If it is text, give its --encoding."
         )
     if "\n" not in text[: 2**20]:  # the line ends of classic Mac OS
         text = text.replace("\r", "\n")
-    if separator is None and re.match(r'\s*(\{\s*["}]|\[\s*([\[{]|[-\d][^\]\n]*\]\s*(\n|$)))', text):
-        return Source(cells_of(_json(text, name)))
-    separator = SEPARATOR_NAMES.get(separator, separator) if separator else _separator(text)
-    if len(separator.encode()) != 1 or separator in '"\r\n':
+    if separator is None and is_json(text):
+        return Source(cells_of(read_json(text, name)))
+    separator = SEPARATOR_NAMES.get(separator, separator) if separator else None
+    if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise ValueError(f'separator must be one plain character, "tab" or "space", not {separator!r}.')
-    return _delimited(text, name, separator, header_row)
+    usual_limit = csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
+    try:
+        return _delimited(text, name, separator or _separator(text), header_row)
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -54,63 +59,76 @@ def _records(text: str, separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _head(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
+def _head(text: str, separator: str, name: str) -> tuple[list[list[str]], list[int]]:
     """The first rows, and the line on which each starts (from 0), with one more for the end."""
     records, rows, lines, n_cells = _records(text, separator), [], [0], 0
     try:
         for row in islice(records, layout.HEAD_ROWS):
             rows.append(row)
             lines.append(records.line_num)
-            if (n_cells := n_cells + len(row)) > HEAD_CELLS and (
-                len(rows) >= 20 or n_cells > 20 * HEAD_CELLS
-            ):
+            n_cells += len(row)
+            if n_cells > HEAD_CELLS and (len(rows) >= 20 or n_cells > 20 * HEAD_CELLS):
                 break
-    except csv.Error:  # a very long cell, which the full reading will accept or explain
-        pass
+    except csv.Error as error:
+        raise _unreadable(lines[-1] + 1, name, error) from error
     return rows, lines
 
 
+def _unreadable(line: int, name: str, error: csv.Error) -> ValueError:
+    if "limit" in str(error):
+        return ValueError(
+            f"Line {line:,} of {name} starts a cell beyond the limit of {MAX_CELL_BYTES:,} bytes. "
+            "Look for a quote that is never closed, or remove the column."
+        )
+    return ValueError(
+        f"Line {line:,} of {name} has a stray line break. Put quotes round the cell that holds it."
+    )
+
+
 def _separator(text: str) -> str:
-    """The one that gives rows of equal length and leaves the numbers whole."""
-    merits = {ONE_COLUMN: 0.0}
-    for separator in SEPARATORS:
+    """The one that gives rows of equal length, as long as their header, and leaves the numbers whole."""
+    best, best_merit = ONE_COLUMN, 0.0
+    for separator, prior in SEPARATORS.items():
         if separator not in text[: 2**20]:
             continue
-        rows = [row for row in _head(text, separator)[0] if "".join(row).strip()]
-        body = rows[len(rows) // 2 :][:40]
-        if not body or (widths := Counter(len(row) for row in body if len(row) > 1)).total() < len(body) / 2:
+        try:
+            rows = [row for row in _head(text, separator, "")[0] if "".join(row).strip()]
+        except ValueError:  # a whole line became one cell
             continue
-        values, _ = layout.cell_numbers(body)
-        in_numbers = sum(len(body[i][j]) for i, j in zip(*np.nonzero(~np.isnan(values)), strict=True))
+        top, body = rows[: len(rows) // 2][:20], rows[len(rows) // 2 :][:40]
+        widths = Counter(len(row) for row in body if len(row) > 1)
+        if not body or widths.total() < len(body) / 2:
+            continue
+        width, n_regular = widths.most_common(1)[0]
+        is_number = ~np.isnan(layout.cell_numbers(top + body)[0])
+        in_numbers = sum(len(body[i][j]) for i, j in zip(*np.nonzero(is_number[len(top) :]), strict=True))
         share = in_numbers / sum(len(cell) for row in body for cell in row)
-        merits[separator] = (
-            (max(widths.values()) / len(body)) ** 0.5 * (share + 0.02) * (0.8 if separator == SPACE else 1)
-        )
-    best = max(merits, key=merits.__getitem__)
-    if best in (",", SPACE) and (rows := [row for row in _head(text, ONE_COLUMN)[0] if row]):
-        # One name above cells such as 1,5 or 12 000 is one column.
-        values, words = layout.cell_numbers(rows)
-        if (
-            words[0, 0]
-            and not words[1:].any()
-            and ("," not in rows[0][0] if best == "," else len(rows[0][0].split()) != 2)
-        ):
-            return ONE_COLUMN
+        has_header = any(len(row) == width and not is_number[i].any() for i, row in enumerate(top))
+        if not has_header and separator in (",", SPACE) and _one_named_column(text):
+            continue
+        merit = prior * n_regular / len(body) * (share + 0.01) * (10 if has_header else 1)
+        if merit > best_merit:
+            best, best_merit = separator, merit
     return best
 
 
+def _one_named_column(text: str) -> bool:
+    """Whether it is a name above cells such as 1,5 or 12 000."""
+    words = layout.cell_numbers([[line] for line in islice(_lines(text.lstrip()), layout.HEAD_ROWS)])[1]
+    return bool(words[0, 0] and not words[1:].any())
+
+
 def _delimited(text: str, name: str, separator: str, header_row: int | None) -> Source:
-    rows, lines = _head(text, separator)
+    rows, lines = _head(text, separator, name)
     if not any("".join(row).strip() for row in rows):
-        raise ValueError(
-            f"{name} has no table in its first lines, or a cell of over {csv.field_size_limit():,} characters."
-        )
-    if header_row:
+        raise ValueError(f"{name} has no table: its first {counted(len(rows), 'row')} are empty.")
+    if header_row and header_row <= lines[-1]:
         header_row = int(np.searchsorted(lines, header_row - 1, side="right"))
     found = layout.find_layout(rows, header_row)
     header = None if found.header is None else _header(rows[found.header], rows[found.start :], found.width)
     width = max(found.width, len(header or ()))
     check_shape(1, width)
+    check_memory(CELL_MEMORY * width * text.count("\n"), f"Reading {name}", "Save it as Parquet or .npy.")
     first_line = lines[found.start]
     rest = text[sum(map(len, islice(_lines(text), first_line))) :]
     body = _quickly(rest, separator, width)
@@ -178,36 +196,11 @@ def _carefully(text: str, separator: str, width: int, name: str, first_line: int
                     row = [separator.join(row)]
                 else:
                     raise ValueError(
-                        f"{where} has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}. "
-                        "Put quotes round a cell that holds the separator, or give --separator or --header-row."
+                        f"{where} has {counted(len(row), 'cell')}, but the table has "
+                        f"{counted(width, 'column')}. Put quotes round a cell that holds the separator, "
+                        "or give --separator or --header-row."
                     )
             rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
     except csv.Error as error:
-        raise ValueError(
-            f"Line {line:,} of {name} cannot be read ({error}). Look for a quote that is never closed."
-        ) from error
+        raise _unreadable(line, name, error) from error
     return pl.DataFrame(rows, schema=dict.fromkeys(map(str, range(width)), pl.String), orient="row")
-
-
-def _json(text: str, name: str) -> Any:
-    """JSON Lines, or one JSON array, of objects or of rows."""
-    if re.match(r"\s*\{", text):
-        try:
-            return pl.read_ndjson(text.encode(), infer_schema_length=None)
-        except pl.exceptions.PolarsError:
-            pass  # NaN, Infinity and objects over several lines are left to the standard reader
-    decoder, gap, items, at = json.JSONDecoder(), re.compile(r"[\s,]*"), [], 0
-    try:
-        while (at := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            item, at = decoder.raw_decode(text, at)
-            items.append(item)
-    except json.JSONDecodeError as error:
-        raise ValueError(
-            f"Line {error.lineno:,} of {name} is not valid JSON: {error.msg}. Mend or remove it."
-        ) from error
-    except RecursionError as error:
-        raise ValueError(f"{name} is nested too deeply to be a table.") from error
-    items = items[0] if len(items) == 1 and isinstance(items[0], list) else items
-    if len({isinstance(item, dict) for item in items}) > 1:
-        raise ValueError(f"{name} mixes JSON objects with other values. Give one object for each row.")
-    return items

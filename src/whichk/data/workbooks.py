@@ -28,29 +28,33 @@ def read_workbook(content: bytes, name: str, sheet: str | int | None, header_row
         book = fastexcel.read_excel(content)
         title, text = _sheet(book, name, sheet)
         precise = _load(book, title, "float")
+        # Beside text such as 2,5, a 1.234 may be text with thousands. Only stored numbers load as Booleans.
+        if text.select(pl.any_horizontal(pl.all().str.contains(r"\d,\d").any())).item():
+            stored = _load(book, title, "boolean")
+            precise = pl.DataFrame([a.set(b.is_null(), None) for a, b in zip(precise, stored, strict=True)])
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise ValueError(
-            f"{name} cannot be opened as a workbook: it is damaged, locked with a password, or another kind of "
-            "archive. Unpack it, or save it again as .xlsx or CSV."
+            f"{name} cannot be opened as a workbook: it is damaged, locked with a password, or "
+            "another kind of archive. Unpack it, or save it again as .xlsx or CSV."
         ) from error
     rows = _head(text)
     found = layout.find_layout(rows, header_row)
     header = None if found.header is None else rows[found.header]
     keep, notes = layout.data_rows(text[found.start :], header)
     text, precise = text[found.start :].filter(keep), precise[found.start :].filter(keep)
-    cells, header = layout.named(pl.DataFrame(list(map(_typed, text, precise))), header)
+    cells, typed = layout.named(pl.DataFrame(list(map(_typed, text, precise))), header)
     check_shape(*cells.shape)
     notes = [*layout.layout_notes(found, rows), *notes]
     if sheet is None and len(book.sheet_names) > 1:
         notes.insert(
             0, f"Read the sheet {shown(title)}, one of {len(book.sheet_names)}; --sheet picks another."
         )
-    return Source(cells, tuple(notes), header=header)
+    return Source(cells, tuple(notes), header=typed)
 
 
 def _check_size(content: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked(sum(part.file_size for part in archive.infolist()), name)
+        check_unpacked(sum(part.file_size for part in archive.infolist()), len(content), name)
         for part in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):
                 with archive.open(part) as xml:
@@ -81,7 +85,7 @@ def _sheet(book: Any, name: str, sheet: str | int | None) -> tuple[str, pl.DataF
         if asked is None:
             raise ValueError(f"{name} has no sheet {sheet!r}. Its sheets are {listed(titles)}.")
         titles = [asked]
-    candidates = []
+    candidates: list[tuple[bool, int, int, str, pl.DataFrame]] = []
     for title in titles:
         loaded = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         rows = _head(text := loaded.to_polars())
