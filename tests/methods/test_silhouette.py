@@ -124,14 +124,8 @@ def test_the_cosine_method_uses_angles():
 
 
 def test_quality_bands():
-    assert list(map(quality, [0.7, 0.69, 0.5, 0.25, 0.24, -1])) == [
-        "excellent",
-        "good",
-        "good",
-        "fair",
-        "poor",
-        "poor",
-    ]
+    bands = {0.7: "excellent", 0.69: "good", 0.5: "good", 0.25: "fair", 0.24: "poor", -1: "poor"}
+    assert {value: quality(value) for value in bands} == bands
 
 
 @pytest.mark.parametrize(

@@ -59,14 +59,13 @@ class Pairs:
                 f"The C-index sorts all pairs, so it takes at most {MAX_SORTED_ROWS:,} rows, not {n:,}. "
                 "Score a random sample."
             )
-        blocks = self._map(lambda _, block: block[~np.tri(*block.shape, dtype=bool)])
-        distances = np.concatenate(blocks)
+        distances = np.concatenate(self._map(lambda _, block: _above_diagonal(block)))
         if (self.weights == 1).all():
             distances.sort()
             counts = np.ones(len(distances))
         else:
             order = distances.argsort()
-            counts = np.outer(self.weights, self.weights)[~np.tri(n, dtype=bool)]
+            counts = _above_diagonal(np.outer(self.weights, self.weights))
             distances, counts = distances[order], counts[order]
         copies = self.count - counts.sum()  # pairs of a row with its own repeats, at distance 0
         distances, counts = np.append(0, distances), np.append(copies, counts)
@@ -87,6 +86,10 @@ class Pairs:
         return self.workers.map(
             lambda i: function(i, measure(points[i : i + step], points[i:])), range(0, n, step)
         )
+
+
+def _above_diagonal(block: np.ndarray) -> np.ndarray:
+    return block[np.arange(block.shape[1]) > np.arange(len(block))[:, None]]
 
 
 def _leading_sums(values: np.ndarray, counts: np.ndarray, wanted: np.ndarray) -> np.ndarray:
