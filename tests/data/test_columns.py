@@ -37,6 +37,7 @@ def matrix(X, **options):
         ("StoreID", rng.integers(5, size=N), "identifier"),
         ("userid", rng.integers(10**6, size=N), "identifier"),
         ("invoice no", rng.choice(10**6, N, replace=False), "identifier"),
+        ("__index_level_0__", rng.choice(10**6, N, replace=False), "row number"),
         ("Unnamed: 0", rng.choice(10**6, N, replace=False), "identifier"),
         ("area", [f"{code:05}" for code in rng.integers(20_000, size=N)], "identifier"),
         ("year_built", rng.integers(1880, 2020, N), "year"),

@@ -84,6 +84,8 @@ def as_text(column: pl.Series) -> pl.Series:
         column = pl.Series(
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
         )
+    elif column.dtype in (pl.Datetime, pl.Time):
+        column = column.cast(pl.String).str.replace(r"\.0+\b", "")
     return column if column.dtype == pl.String else column.cast(pl.String)
 
 

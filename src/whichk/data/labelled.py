@@ -89,7 +89,7 @@ def _write(file: IO[bytes], source: Source, labels: Any, silhouettes: Any, suffi
 
 def _inert(column: pl.Series) -> pl.Series:
     """The column for a text file, with an apostrophe before any cell that a spreadsheet would run."""
-    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Time):
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date):
         return column
     column = as_text(column)
     suspects = (column.str.contains(FORMULA) & ~column.str.contains(r"^[+-]?[\d.,]*$")).arg_true()

@@ -73,6 +73,11 @@ def _whole(column: np.ndarray) -> bool:
     return bool((np.floor(column) == column).all())
 
 
+def _distinct(column: np.ndarray) -> bool:
+    ordered = np.sort(column)
+    return bool((ordered[1:] > ordered[:-1]).all())
+
+
 def _by_name(words: list[str], column: np.ndarray) -> str | None:
     if TIME_WORDS.intersection(words) and _are_dates(column, as_days=not DAY_WORDS.isdisjoint(words)):
         return DATE
@@ -80,13 +85,15 @@ def _by_name(words: list[str], column: np.ndarray) -> str | None:
         return None
     if YEAR_WORDS.intersection(words) and column.min() >= 1700 and column.max() <= 2100:
         return YEAR
+    if words == ["index", "level"]:  # how pandas stores its index in Parquet
+        return ROW_NUMBER
     if words[0] == "id" or (CODE_WORD.fullmatch(words[-1]) and "of" not in words):  # lines_of_code
         return IDENTIFIER
     if " ".join(words) in ANSWER_NAMES and column.min() >= -1 and column.max() <= len(np.unique(column)):
         return EARLIER_ANSWER
     if words[-1] in SERIAL_WORDS:
         rising = (column[1:] > column[:-1]).all()
-        if (rising and len(column) >= 4) or len(np.unique(column)) == len(column) >= 30:
+        if (rising and len(column) >= 4) or (len(column) >= 30 and _distinct(column)):
             return ROW_NUMBER if rising and column[0] in (0, 1) else IDENTIFIER
     return None
 
@@ -101,10 +108,16 @@ def _are_dates(column: np.ndarray, *, as_days: bool) -> bool:
     return any(6.3e8 * unit <= low <= high <= 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
+def _may_be_serial(column: np.ndarray, glance: np.ndarray) -> bool:
+    """A quick first test, which spares sorting a long column: close together, and no early repeat."""
+    close = not len(glance) or float(glance.max()) - float(glance.min()) <= 100 * len(column)
+    return _distinct(glance) and close and _distinct(column[:20_000])
+
+
 def _by_values(column: np.ndarray, glance: np.ndarray) -> str | None:
-    glance = np.sort(glance[~np.isnan(glance)])
+    glance = glance[~np.isnan(glance)]
     year_like = bool(((glance >= 1950) & (glance <= 2040)).all())
-    if not year_like and (glance[1:] == glance[:-1]).any():
+    if not year_like and not _may_be_serial(column, glance):
         return None
     n, low, high = len(column), float(column.min()), float(column.max())
     # Measurements drawn from so narrow a range would repeat about n² / (2 span) times.

@@ -68,7 +68,7 @@ def cells_of(X: Any) -> Any:
         _refuse_complex(X.dtype)
         return sys.modules["scipy.sparse"].csr_array(X if X.ndim > 1 else X.reshape(-1, 1))
     library = type(X).__module__.partition(".")[0]
-    if library in ("pandas", "polars", "pyarrow") or hasattr(X, "__arrow_c_stream__"):
+    if library in ("polars", "pyarrow") or hasattr(X, "iloc") or hasattr(X, "__arrow_c_stream__"):
         return _frame(X)
     if isinstance(X, Mapping) or (isinstance(X, list) and X and isinstance(X[0], Mapping)):
         return _frame(X)
