@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.fitting.neighbours import components, normalised
 from whichk.fitting.study import Study
+from whichk.fitting.valleys import find_valleys
 from whichk.methods.silhouette import quality, study_silhouettes
 
 UNEVEN = 5  # the largest cluster over the smallest
-NEIGHBOURS = 3
-MAX_SPLIT_ROWS = 2000
 MIN_ROWS = 12  # to look for a valley among
-DEEP, SHALLOW = 0.5, 0.75  # a valley's density over that of the lower peak beside it
-SURE = 3  # standard errors
-BINS, WINDOW_BINS, WINDOW_SPREADS = 400, 6, 1.5
+MAX_SPLIT_ROWS = 2000
+DEEP = 0.5  # the share of the density that a clear valley lacks
+SURE, VERY_SURE = 3, 4.5  # standard errors
+EVEN_SEPARATION = 3.5  # in standard deviations, between the halves of an evenly spread group
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +86,7 @@ def diagnose(study: Study, k: int) -> Diagnostics:
     values = study_silhouettes(study, labels[None])[0]
     with np.errstate(invalid="ignore"):
         means = np.bincount(labels, values * weights, k) / np.bincount(labels, weights, k)
-    shuffled = study.rng("diagnose").permutation(len(labels))
-    members = [shuffled[labels[shuffled] == cluster] for cluster in range(k)]
-    merged = study.workers.map(lambda j: _looks_merged(study, members[j], study.rng("merged", j)), range(k))
+    merged = study.workers.map(lambda j: _looks_merged(study, labels == j, study.rng("merged", j)), range(k))
     return Diagnostics(
         k,
         values,
@@ -97,65 +96,27 @@ def diagnose(study: Study, k: int) -> Diagnostics:
         float(np.average(values, weights=weights)),
         float(np.average(values < 0, weights=weights)),
         tuple(np.flatnonzero(merged).tolist()),
-        _chopped(study, members),
+        _chopped(study.points, labels, k),
     )
 
 
-def _looks_merged(study: Study, rows: np.ndarray, rng: np.random.Generator) -> bool:
-    """Split half the rows in two, and look for the valley in the other half, which did not shape it."""
-    if len(rows) < MIN_ROWS:
+def _looks_merged(study: Study, members: np.ndarray, rng: np.random.Generator) -> bool:
+    points = study.points[rng.permutation(np.flatnonzero(members))[:MAX_SPLIT_ROWS]]
+    if len(points) < MIN_ROWS:
         return False
-    rows, counts = rows[:MAX_SPLIT_ROWS], np.zeros(3)
-    for train, test in ((rows[::2], rows[1::2]), (rows[1::2], rows[::2])):
-        fit = study.fitter(study.points[train], 2, rng, study.workers)
-        sides, test_sides = fit.labels[1] == 1, fit.predict(study.points[test])[1] == 1
-        counts += _valley(study, (train[~sides], train[sides]), (test[~test_sides], test[test_sides]))
-    valley, peak, variance = counts
-    return bool(valley < DEEP * peak and peak - valley > SURE * np.sqrt(variance))
+    sides = study.fitter(points, 2, rng, study.workers).labels[1]
+    if np.bincount(sides, minlength=2).min() < MIN_ROWS / 3:
+        return False
+    valleys = find_valleys(normalised(points), sides, 2)
+    needed = SURE if valleys.separation[0] > EVEN_SEPARATION + 0.5 else VERY_SURE
+    return bool(valleys.parted[0] and valleys.depth[0, 1] > DEEP and valleys.surprise[0, 1] > needed)
 
 
-def _chopped(study: Study, members: list[np.ndarray]) -> tuple[tuple[int, ...], ...]:
-    large = [cluster for cluster, rows in enumerate(members) if len(rows) >= MIN_ROWS / 2]
-    centres = np.array([study.points[members[cluster]].mean(axis=0) for cluster in large])
-    pairs = {
-        (min(cluster, large[other]), max(cluster, large[other]))
-        for cluster, centre in zip(large, centres, strict=True)
-        for other in np.linalg.norm(centres - centre, axis=1).argsort()[1 : NEIGHBOURS + 1]
-    }
-    group = np.arange(len(members))
-    for a, b in pairs:
-        even, odd = ((members[a][half::2], members[b][half::2]) for half in (0, 1))
-        valley, peak, _ = _valley(study, even, odd) + _valley(study, odd, even)
-        if valley > SHALLOW * peak:
-            group[group == group[b]] = group[a]
-    groups = {tuple(np.flatnonzero(group == number).tolist()) for number in group}
-    return tuple(sorted(pieces for pieces in groups if len(pieces) > 1))
-
-
-def _valley(study: Study, train: Sequence[np.ndarray], test: Sequence[np.ndarray]) -> np.ndarray:
-    """The deepest dip between two sets of test rows, along the line that joins two sets of training rows.
-
-    Returns the weight in a window there, that at the lower peak beside it, and their difference's variance.
-    """
-    if min(map(len, (*train, *test))) == 0:
-        return np.zeros(3)
-    start, end = (study.points[rows].mean(axis=0) for rows in train)
-    sides = [(study.points[rows] - start) @ (end - start) for rows in test]
-    low, high = sorted(side.mean() for side in sides)
-    if low == high:
-        return np.zeros(3)
-    spread = np.sqrt(sum(len(side) * side.var() for side in sides) / sum(map(len, sides)))
-    width = max(WINDOW_SPREADS * spread / WINDOW_BINS, (high - low) / (BINS / 4))
-    bins = (
-        np.floor((np.hstack(sides) - (low + high) / 2) / width).clip(-BINS / 2, BINS / 2).astype(int)
-        + BINS // 2
+def _chopped(points: np.ndarray, labels: np.ndarray, k: int) -> tuple[tuple[int, ...], ...]:
+    valleys = find_valleys(normalised(points), labels, k)
+    large = (np.bincount(labels, minlength=k)[valleys.pairs] >= MIN_ROWS / 2).all(axis=1)
+    doubtful = (valleys.separation < EVEN_SEPARATION) & (valleys.surprise.min(axis=1) < SURE)
+    group = components(k, *valleys.pairs[large & (doubtful | ~valleys.parted)].T)
+    return tuple(
+        tuple(np.flatnonzero(group == first).tolist()) for first in np.flatnonzero(np.bincount(group) > 1)
     )
-    weights = study.weights[np.hstack(test)]
-    density, variance = (
-        np.convolve(np.bincount(bins, part, BINS + 1), np.ones(WINDOW_BINS), "same")
-        for part in (weights, weights**2)
-    )
-    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    between = np.flatnonzero(np.abs(np.arange(BINS + 1) - BINS // 2) * width <= (high - low) / 2)
-    dip = between[(peaks - density)[between].argmax()]
-    return np.array([density[dip], peaks[dip], variance[dip] + variance[density == peaks[dip]][0]])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from whichk.engines.threads import Workers
+from whichk.fitting.neighbours import normalised
 from whichk.fitting.study import Study
 from whichk.methods import distances, rules
 from whichk.methods.protocol import CannotRun, Curve
@@ -71,10 +72,7 @@ def quality(silhouette: float) -> str:
 
 def study_silhouettes(study: Study, labelings: np.ndarray) -> np.ndarray:
     """`silhouettes` of `study.points`, in float32 once their offset and scale are gone."""
-    points = study.points
-    if not study.cosine:
-        points = points - np.median(points[:: len(points) // 64 + 1], axis=0)  # a mean would follow strays
-        points = (points / (np.abs(points).max() or 1)).astype(np.float32)
+    points = study.points if study.cosine else normalised(study.points)
     weights = study.weights / study.weights.max()
     return silhouettes(points, labelings, weights, cosine=study.cosine, workers=study.workers)
 
