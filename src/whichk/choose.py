@@ -5,19 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from whichk import notes
 from whichk.data import prepare
+from whichk.data.files import source_of
 from whichk.data.scalings import Columns
+from whichk.engines.rows import Rows
 from whichk.engines.threads import Progress, Workers, single_threaded_blas
-from whichk.finish import finish
+from whichk.finish import Finished, finish
+from whichk.fitting.clusterer import Clusterer, fit_clusterer
 from whichk.fitting.kmeans import MAX_K, KMeansFitter, checked_ks, checked_seed
-from whichk.fitting.sample import as_repeats, draw_sample, filled
-from whichk.fitting.study import Study
+from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
+from whichk.fitting.study import Fitter, Study
 from whichk.methods import evaluate, resolve
 from whichk.result import Result
-from whichk.search import search
+from whichk.search import Found, search
+from whichk.snapshot import detached, fingerprint
 from whichk.verdict.decide import decide, feasible_ks, practical_cut, top_to_fit
 from whichk.verdict.reasons import Reasons
 from whichk.verdict.request import Request
+from whichk.widen import check_room
 
 
 def choose_k(
@@ -32,79 +38,129 @@ def choose_k(
     max_cluster_size: float | None = None,
     columns: Any = None,
     exclude: Any = None,
+    clusterer: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Say how many clusters `X` has."""
+    """Say how many clusters `X` has, how sure that is, and why.
+
+    Parameters
+    ----------
+    X : array, list, data frame, sparse matrix or path, shape (rows, columns)
+        Never changed. Text, identifiers, dates and constants are left out; cells may be missing.
+    k : int or iterable of int, optional
+        The allowed answers, up to 1,000. By default the range widens for as long as the evidence asks.
+    methods : list of names, configured methods or functions of (points, labels), optional
+        Given, their vote decides k, with no confidence. By default the weighed evidence decides, and the
+        elbow, silhouette, gap, AIC, BIC and prediction strength are shown beside it.
+    scale : {"auto", "none", "standard", "robust", "log"}
+        "auto" takes the scaling that shows the groups best.
+    metric : {"auto", "euclidean", "cosine"}
+        "auto" is cosine for rows of unit length.
+    sample_weight : array of shape (rows,) or a column's name, optional
+        Whole numbers act like repeated rows.
+    min_cluster_size, max_cluster_size : int or float, optional
+        A k whose clusters break these is not allowed. An int counts rows; a float up to 1 is a share.
+    columns, exclude : names or positions, optional
+        Use just these columns, one-hot encoding any text; leave these out too.
+    clusterer : scikit-learn estimator with `n_clusters`, optional
+        Cloned and used in place of k-means. The methods' vote then decides k.
+    random_state : int, NumPy generator or None, default 0
+        One seed gives identical results on any number of threads.
+    n_jobs : int, optional
+        Threads; by default every core that the process may use.
+    progress : function of (stage, fraction), optional
+        Called as the work goes on. An exception from it cancels the work.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(300, 2)) + np.repeat([[0, 0], [10, 0], [5, 9]], 100, 0)
+    >>> result = choose_k(rows)
+    >>> result.k, result.structure, result.sizes.tolist()
+    (3, 'clear', [100, 100, 100])
+    """
     allowed, seed = None if k is None else checked_ks(k), checked_seed(random_state)
-    request = Request(
-        allowed,
-        resolve(methods),
-        methods is not None,
-        scale,
-        metric,
-        min_cluster_size,
-        max_cluster_size,
-        seed,
-    )
-    workers = Workers(n_jobs, progress)
-    table = prepare(X, columns=columns, exclude=exclude, sample_weight=sample_weight)
+    by_vote, sizes = methods is not None or clusterer is not None, (min_cluster_size, max_cluster_size)
+    request = Request(allowed, resolve(methods), by_vote, scale, metric, *sizes, seed)
+    clusterer, workers = None if clusterer is None else Clusterer(clusterer), Workers(n_jobs, progress)
+    source = source_of(X)
+    table = detached(prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight))
     with single_threaded_blas():
         workers.report("Reading the rows")
         sample = filled(as_repeats(draw_sample(table.rows, seed, workers)))
-        profile = Columns(sample.values, sample.weights, table.schema)
-        trial, opinion = search(sample, profile.spaces(scale, metric), seed, workers)
+        check_room(sample, 1 if allowed is None else int(allowed[-1]))
+        scalings = Columns(sample.values, sample.weights, table.schema)
+        trial, opinion = found = search(sample, scalings.spaces(scale, metric), seed, workers)
         top = min(MAX_K, top_to_fit(opinion, request, sample.weights.sum()))
-        anchor = opinion.k if opinion.k > 1 else practical_cut(trial.evidence, np.arange(1, top + 1))
-        fits, points, labels, strays, frozen = finish(trial, table.rows, sample, top, anchor, seed, workers)
-        feasible, sizes = feasible_ks(fits, request), [fit.sizes for fit in fits.by_k.values()]
-        study = Study(
-            fits.wcss,
-            sizes,
-            sample.values.shape[1],
-            points,
-            sample.weights,
-            labels,
-            feasible,
-            KMeansFitter(),
-            trial.space.cosine,
-            seed,
-            workers,
-        )
+        finished = _fit(found, clusterer, table.rows, sample, top, seed, workers)
+        study = _study(finished, clusterer or KMeansFitter(), sample, request)
         curves, skipped = evaluate(request.methods, study)
-        verdict = decide(opinion, trial.evidence, feasible, curves, request)
+        verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
         reasons = Reasons(verdict, opinion, trial.evidence, study, request).sentences(curves)
-    workers.progress = None  # the result goes on using these workers
-    notes = [*table.notes, *profile.notes(trial.space, scale)]
-    if not sample.is_whole:
-        notes.append(
-            f"The search and the methods used a weighted sample of {len(sample):,} rows that keeps small groups; "
-            f"labels, centres and WCSS cover all {sample.n_usable:,}."
-        )
-    elif len(trial.evidence.core.rows) < 0.8 * len(sample):
-        notes.append(f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows.")
-    if points.shape[1] < sample.values.shape[1]:
-        notes.append(f"For the search and the methods, the columns were reduced to {points.shape[1]} by SVD.")
-    strays = np.unique(sample.positions[strays])
-    if len(strays):
-        notes.append(
-            f"Stray rows, scattered far from the rest: {len(strays):,}{'' if sample.is_whole else ' in the sample'}. "
-            f"They are labelled, but played no part in choosing k{' or in placing the centres' * frozen}."
-        )
-    if fits.ks[-1] < top:
-        notes.append(f"k was capped at {fits.ks[-1]}, the number of distinct rows.")
-    notes += [note for curve in curves.values() for note in curve.notes]
-    return Result(
-        **vars(verdict),
-        reasons=reasons,
-        notes=notes,
-        strays=strays,
+    result = Result(
+        k=verdict.k,
+        verdict=verdict,
+        verdict_reasons=reasons,
+        notes=[
+            *table.notes,
+            *scalings.notes(trial.space, scale),
+            *notes.on_fitting(sample, trial, finished, top, clusterer),
+            *notes.on_methods(curves, skipped),
+        ],
+        strays=np.unique(sample.positions[finished.strays]),
         curves=curves,
         skipped=skipped,
-        fits=fits,
+        fits=finished.fits,
         study=study,
         sample=sample,
-        table=table,
+        data=table,
         request=request,
+        input_path=source.path and source.path.absolute(),
+        fingerprint=fingerprint(table.rows),
+    )
+    if result.fingerprint is not None:  # the rows are still the caller's, so the labels cannot wait
+        _ = result.labels
+    workers.progress = None  # the result goes on using these workers
+    return result
+
+
+def _fit(
+    found: Found,
+    clusterer: Clusterer | None,
+    rows: Rows,
+    sample: Sample,
+    top: int,
+    seed: int,
+    workers: Workers,
+) -> Finished:
+    """Every k up to `top`, on all rows."""
+    check_room(sample, top)
+    trial, opinion = found
+    if clusterer:
+        points = trial.exact_points()
+        fits, labels = fit_clusterer(clusterer, rows, trial.space, sample, points, top, seed, workers)
+        return Finished(fits, points, labels, strays=np.zeros(0, np.intp), frozen=False)
+    anchor = opinion.k if opinion.k > 1 else practical_cut(trial.evidence, np.arange(1, top + 1))
+    return finish(trial, rows, sample, top, anchor, seed, workers)
+
+
+def _study(finished: Finished, fitter: Fitter, sample: Sample, request: Request) -> Study:
+    fits = finished.fits
+    return Study(
+        wcss=fits.wcss,
+        sizes=[fit.sizes for fit in fits.by_k.values()],
+        n_columns=sample.values.shape[1],
+        points=finished.points,
+        weights=sample.weights,
+        labels=finished.labels,
+        allowed=feasible_ks(fits, request),
+        fitter=fitter,
+        cosine=fits.space.cosine,
+        seed=request.seed,
+        workers=fits.workers,
     )

@@ -1,0 +1,87 @@
+"""A silhouette for every input row, however many there are."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whichk.engines.rows import ArrayRows, Block
+from whichk.engines.threads import Workers
+from whichk.fitting.fits import Fits
+from whichk.fitting.sample import Sample
+from whichk.methods import silhouette_samples
+
+BUDGET = 2.5e10  # about the multiply-adds to spend, where that buys more than the least reference
+LEAST_REFERENCE, LEAST_PER_CLUSTER = 2000, 50
+
+
+def row_silhouettes(fits: Fits, sample: Sample, k: int) -> Any:
+    """Exact for the rows of a whole sample. Any other row is measured against the sample."""
+    if k == 1:
+        return fits.rows.per_row(_undefined, fits.workers)
+    values, weights = fits.space.apply(sample.values), sample.weights / sample.weights.max()
+    labels = (
+        np.asarray(fits.labels_at(k))[sample.positions]
+        if sample.is_whole
+        else _labels(fits, sample.values, k)
+    )
+    if sample.is_whole and sample.n_counted == sample.n_usable:
+        silhouettes = np.full(sample.n_rows, np.nan)
+    else:
+        size = max(LEAST_REFERENCE, int(BUDGET / sample.n_rows / (values.shape[1] + 8)))
+        rows, shares = _from_each_cluster(labels, weights, max(LEAST_PER_CLUSTER, size // k))
+        # Only the fit in question travels with each task, and not the table.
+        lone = replace(fits, by_k={k: fits[k]}, rows=ArrayRows(None), workers=Workers(1))
+        measure = partial(_measure_block, fits=lone, k=k, reference=(values[rows], labels[rows], shares))
+        silhouettes = fits.rows.per_row(measure, fits.workers)
+    if sample.is_whole:
+        silhouettes = np.asarray(silhouettes)
+        silhouettes[sample.positions] = _among(values, labels, weights, fits)
+    return silhouettes
+
+
+def _undefined(block: Block) -> np.ndarray:
+    return np.full(block.values.shape[0], np.nan)
+
+
+def _labels(fits: Fits, values: Any, k: int) -> np.ndarray:
+    return replace(fits, rows=ArrayRows(values)).labels_at(k)
+
+
+def _from_each_cluster(labels: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `most` rows of each cluster, and their weights."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    rows = np.concatenate([shuffled[labels[shuffled] == label][:most] for label in np.unique(labels)])
+    return rows, weights[rows]
+
+
+def _measure_block(
+    block: Block, fits: Fits, k: int, reference: tuple[Any, np.ndarray, np.ndarray]
+) -> np.ndarray:
+    """Rows join the reference with weight 0, so they are scored by it and leave it as it is."""
+    known, known_labels, weights = reference
+    labels, values = _labels(fits, block.values, k), fits.space.apply(block.values)
+    if isinstance(values, np.ndarray):
+        values, stack = np.where(np.isnan(values), fits[k].centers[labels], values), np.vstack
+    else:
+        from scipy.sparse import vstack as stack  # type: ignore[no-redef]
+    silhouettes, labelled = _undefined(block), np.flatnonzero(labels >= 0)
+    for start in range(0, len(labelled), len(weights)):  # equal parts waste the fewest pairs
+        rows = labelled[start : start + len(weights)]
+        joint = (
+            stack([known, values[rows]]),
+            np.r_[known_labels, labels[rows]],
+            np.pad(weights, (0, len(rows))),
+        )
+        silhouettes[rows] = _among(*joint, fits)[len(weights) :]
+    return silhouettes
+
+
+def _among(values: Any, labels: np.ndarray, weights: np.ndarray, fits: Fits) -> np.ndarray:
+    if not 1 < len(np.unique(labels[weights > 0])) < len(labels):
+        return np.zeros(len(labels))
+    metric = "cosine" if fits.space.cosine else "euclidean"
+    return silhouette_samples(
+        values, labels, metric=metric, sample_weight=weights, n_jobs=fits.workers.n_jobs
+    )

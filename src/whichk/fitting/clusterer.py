@@ -1,0 +1,205 @@
+"""A user's scikit-learn estimator in place of k-means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from whichk.data.space import Space, squared_norms, unit_length
+from whichk.engines.rows import Block, Rows
+from whichk.engines.threads import Workers
+from whichk.fitting.fits import Fits
+from whichk.fitting.passes import Fit, group_means, nearest_centers
+from whichk.fitting.sample import Sample
+
+MAX_ROWS = 5000  # many clusterers take time and memory by the square of the rows
+CHUNK_ROWS = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class ClustererRefit:
+    """The clusterer's partitions of `points` at k = 1..K, numbered from the largest cluster."""
+
+    points: Any
+    labels: np.ndarray  # (K, rows)
+    models: Sequence[
+        tuple[Any, np.ndarray] | None
+    ]  # if it can predict: itself, and our label for each of its own
+
+    @property
+    def wcss(self) -> np.ndarray:
+        residuals = (self.points - group_means(self.points, row, row.max() + 1)[row] for row in self.labels)
+        return np.array([np.square(residual).sum() for residual in residuals])
+
+    def only(self, k: int) -> "ClustererRefit":
+        return replace(self, labels=self.labels[k - 1 : k], models=self.models[k - 1 : k])
+
+    def predict(self, points: Any) -> np.ndarray:
+        """By the clusterer's own `predict`. Failing that, or a cell, a row goes with the nearest fitted row."""
+        labels = np.full((len(self.labels), points.shape[0]), -1, np.int32)
+        is_dense = isinstance(points, np.ndarray)
+        complete = np.flatnonzero(~np.isnan(points).any(axis=1)) if is_dense else []
+        for row, fitted, model in zip(labels, self.labels, self.models, strict=True):
+            if len(complete) and not fitted.any():
+                row[complete] = 0
+            elif len(complete) and model:
+                row[complete] = model[1].take(model[0].predict(points[complete].astype(float)), mode="clip")
+        rest = np.flatnonzero((labels < 0).any(axis=0))
+        for start in range(0, len(rest), CHUNK_ROWS):
+            rows = rest[start : start + CHUNK_ROWS]
+            nearest = self._nearest(points[rows])
+            labels[:, rows] = np.where(
+                (labels[:, rows] < 0) & (nearest >= 0), self.labels[:, nearest], labels[:, rows]
+            )
+        return labels
+
+    def _nearest(self, values: Any) -> np.ndarray:
+        if isinstance(self.points, np.ndarray):
+            return nearest_centers(values, [self.points])[0]
+        from scipy.sparse import csr_array
+
+        products = (
+            csr_array(np.nan_to_num(values) if isinstance(values, np.ndarray) else values) @ self.points.T
+        )
+        return (squared_norms(self.points) - 2 * products.toarray()).argmin(axis=1)
+
+
+class Clusterer:
+    """Fits clones of an estimator that has `n_clusters`."""
+
+    is_kmeans = False
+
+    def __init__(self, estimator: Any) -> None:
+        from sklearn.base import clone
+        from sklearn.utils import get_tags
+
+        is_estimator = hasattr(estimator, "get_params") and not isinstance(estimator, type)
+        if (
+            not is_estimator
+            or "n_clusters" not in estimator.get_params()
+            or not hasattr(estimator, "fit_predict")
+        ):
+            raise TypeError(
+                f"clusterer={estimator!r} must be a scikit-learn estimator with n_clusters and fit_predict, "
+                "such as AgglomerativeClustering()."
+            )
+        if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
+            raise ValueError(
+                "The clusterer must take rows, not precomputed distances. Name a metric instead."
+            )
+        self._estimator, self.name = clone(estimator), type(estimator).__name__
+
+    def __call__(
+        self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
+    ) -> ClustererRefit:
+        return self.fit(points, np.ones(len(points)), k_max, rng, workers)
+
+    @property
+    def takes_weights(self) -> bool:
+        from sklearn.utils.validation import has_fit_parameter
+
+        return has_fit_parameter(self._estimator, "sample_weight")
+
+    def fit(
+        self, points: np.ndarray, weights: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
+    ) -> ClustererRefit:
+        from sklearn.base import clone
+
+        seed, n_distinct = int(rng.integers(2**31)), len(np.unique(points, axis=0))
+        weighting = {"sample_weight": weights} if np.ptp(weights) and self.takes_weights else {}
+
+        def fit_one(k: int) -> tuple[np.ndarray, tuple[Any, np.ndarray] | None]:
+            if k == 1:
+                return np.zeros(len(points), np.int32), None
+            model = clone(self._estimator).set_params(n_clusters=k)
+            if model.get_params().get("random_state", 0) is None:
+                model.set_params(random_state=seed)
+            own, codes = np.unique(model.fit_predict(points.copy(), **weighting), return_inverse=True)
+            ranks = np.argsort(-np.bincount(codes, weights), kind="stable").argsort().astype(np.int32)
+            if not hasattr(model, "predict") or own[0] < 0:
+                return ranks[codes], None
+            ours = np.full(own[-1] + 2, -1)
+            ours[own] = ranks
+            return ranks[codes], (model, ours)
+
+        # Some estimators refuse as many clusters as rows.
+        fits = workers.map(fit_one, range(1, max(1, min(k_max, n_distinct, len(points) - 1)) + 1))
+        labels, models = zip(*fits, *fits[-1:] * (k_max - len(fits)), strict=True)
+        return ClustererRefit(points, np.array(labels), models)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClustererFits(Fits):
+    """Rows go where the clusterer puts them. Centres are the means of those rows."""
+
+    refit: ClustererRefit
+
+    def labels_at(self, k: int) -> Any:
+        label = partial(_label_block, space=self.space, refit=self.refit.only(len(self[k].centers)))
+        return self.rows.per_row(label, self.workers)
+
+
+def fit_clusterer(
+    clusterer: Clusterer,
+    rows: Rows,
+    space: Space,
+    sample: Sample,
+    points: np.ndarray,
+    top: int,
+    seed: int,
+    workers: Workers,
+) -> tuple[ClustererFits, np.ndarray]:
+    """Fits over all rows, and the sample's labels, at k = 1..top or as far as the clusterer gives k clusters.
+
+    `points` are the sample's rows in `space`, dense, and reduced if they are very wide.
+    """
+    workers.report(f"Fitting {clusterer.name}")
+    rng, values = np.random.default_rng([seed, 6]), space.apply(sample.values)
+    some = np.sort(rng.permutation(len(sample))[:MAX_ROWS])
+    refit = clusterer.fit(points[some], sample.weights[some], top, rng, workers)
+    if values.shape != points.shape or not isinstance(
+        values, np.ndarray
+    ):  # other rows cannot be reduced alike
+        refit = replace(refit, points=values[some].astype(np.float64), models=[None] * top)
+    labels = refit.predict(values)
+    top = next((k for k, row in enumerate(labels) if not np.array_equal(np.unique(row), range(k + 1))), top)
+    refit, labels = replace(refit, labels=refit.labels[:top], models=refit.models[:top]), labels[:top]
+    # Sums are taken about the sample's means, so that an offset costs no digits.
+    dense = isinstance(values, np.ndarray)
+    origins = [group_means(values, row, k, sample.weights) * dense for k, row in enumerate(labels, 1)]
+    totals: Any = None
+    for parts in rows.map(partial(_tally_block, space=space, refit=refit, origins=origins), workers):
+        totals = parts if totals is None else [a + b for a, b in zip(totals, parts, strict=True)]
+    by_k = {len(origin): _fit(origin, total, space) for origin, total in zip(origins, totals, strict=True)}
+    return ClustererFits(by_k, by_k[1].wcss, rows, space, workers, refit), labels
+
+
+def _label_block(block: Block, space: Space, refit: ClustererRefit) -> np.ndarray:
+    return refit.predict(space.apply(block.values))[0]
+
+
+def _tally_block(
+    block: Block, space: Space, refit: ClustererRefit, origins: list[np.ndarray]
+) -> list[np.ndarray]:
+    """For each k, a row for each cluster: its weight, its sum of squares and its sums, about `origins`."""
+    values, tallies = space.apply(block.values), []
+    for origin, labels in zip(origins, refit.predict(values), strict=True):
+        weights = (labels >= 0) * (1.0 if block.weights is None else block.weights)
+        labels, k = np.maximum(labels, 0), len(origin)
+        terms = np.nan_to_num(values - origin[labels]) if isinstance(values, np.ndarray) else values
+        sizes, squares = (
+            np.bincount(labels, weights, k),
+            np.bincount(labels, weights * squared_norms(terms), k),
+        )
+        tallies.append(np.c_[sizes, squares, group_means(terms, labels, k, weights) * sizes[:, None]])
+    return tallies
+
+
+def _fit(origin: np.ndarray, tally: np.ndarray, space: Space) -> Fit:
+    sizes, squares, shift = tally[:, 0], tally[:, 1], tally[:, 2:] / np.maximum(tally[:, :1], 1e-300)
+    means = origin + shift
+    centers = unit_length(means) if space.cosine else means
+    wcss = squares.sum() + sizes @ (squared_norms(centers - means) - squared_norms(shift))
+    return Fit(centers, max(float(wcss), 0.0), sizes)

@@ -1,0 +1,66 @@
+"""Sentences on how the run went: what was sampled, reduced, set aside or skipped."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from whichk.data.wording import listed
+from whichk.finish import Finished
+from whichk.fitting.clusterer import MAX_ROWS, Clusterer
+from whichk.fitting.sample import Sample
+from whichk.methods import Curve
+from whichk.search import Trial
+
+
+def on_fitting(
+    sample: Sample, trial: Trial, finished: Finished, top: int, clusterer: Clusterer | None
+) -> Iterator[str]:
+    if not sample.is_whole:
+        yield (
+            f"The search and the methods used a weighted sample of {len(sample):,} rows that keeps small "
+            f"groups; labels, centres and WCSS cover all {sample.n_usable:,}. Each row's silhouette is "
+            "measured against rows of that sample."
+        )
+    elif len(trial.evidence.core.rows) < 0.8 * len(sample):
+        yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
+    if (width := finished.points.shape[1]) < sample.values.shape[1]:
+        yield f"For the search and the methods, the columns were reduced to {width} by SVD."
+    if n_strays := len(np.unique(sample.positions[finished.strays])):
+        where, also = " in the sample" * (not sample.is_whole), " or in placing the centres" * finished.frozen
+        yield (
+            f"Stray rows, scattered far from the rest: {n_strays:,}{where}. "
+            f"They are labelled, but played no part in choosing k{also}."
+        )
+    if clusterer:
+        yield from _on_clusterer(clusterer, sample)
+    if (last := finished.fits.ks[-1]) < top:
+        limit = (
+            f"the most clusters that {clusterer.name} gave" if clusterer else "the number of distinct rows"
+        )
+        yield f"k was capped at {last}, {limit}."
+
+
+def _on_clusterer(clusterer: Clusterer, sample: Sample) -> Iterator[str]:
+    yield (
+        f"The clusters are those of {clusterer.name}, and their centres are means. The methods' vote "
+        "decided k; there is no confidence, which is calibrated for k-means alone."
+    )
+    if len(sample) > MAX_ROWS:
+        yield (
+            f"{clusterer.name} was fitted on {MAX_ROWS:,} rows. The others were labelled by its predict "
+            "if it has one, or else like the nearest of those rows."
+        )
+    if sample.is_whole and np.ptp(sample.weights) and not clusterer.takes_weights:
+        yield f"{clusterer.name} takes no weights, so they count only in the sizes, centres and scores."
+
+
+def on_methods(curves: Mapping[str, Curve], skipped: Mapping[str, str]) -> Iterator[str]:
+    """The methods' own notes, each once, with the names of those that it is about."""
+    about: dict[str, list[str]] = {}
+    for name, curve in curves.items():
+        for note in curve.notes:
+            about.setdefault(note, []).append(name)
+    for name, reason in skipped.items():
+        about.setdefault(f"Skipped. {reason}", []).append(name)
+    for note, names in about.items():
+        yield f"{listed(names, len(names))}: {note}"

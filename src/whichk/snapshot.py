@@ -1,0 +1,29 @@
+"""A result labels rows on demand, so it must not be misled if the caller alters X in the meantime."""
+
+import zlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from whichk.data import Table
+from whichk.engines.rows import ArrayRows, Rows
+
+COPIED_CELLS = 2**23
+CHECKED_ROWS = 4096
+
+
+def detached(table: Table) -> Table:
+    """`table` with rows of its own, unless they are so many that a copy would be felt."""
+    if not isinstance(rows := table.rows, ArrayRows) or rows.values.size > COPIED_CELLS:
+        return table
+    values = np.array(rows.values, order="C") if isinstance(rows.values, np.ndarray) else rows.values.copy()
+    return replace(table, rows=replace(rows, values=values))
+
+
+def fingerprint(rows: Rows) -> int | None:
+    """A checksum of evenly spread rows, for those in memory that `detached` does not copy."""
+    if not isinstance(rows, ArrayRows) or rows.values.size <= COPIED_CELLS:
+        return None
+    cells: Any = rows.values if isinstance(rows.values, np.ndarray) else rows.values.data
+    return zlib.crc32(cells[:: len(cells) // CHECKED_ROWS + 1].tobytes())

@@ -1,0 +1,36 @@
+"""Findings as the output of a notebook cell. It takes its colours and fonts from the notebook."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from whichk import plots
+from whichk.findings import Findings
+from whichk.views import text
+
+# The classes keep Jupyter from reading a name such as "cost in $" as the start of a formula.
+_FRAME = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em">{}</div>'
+
+
+def cell(findings: Findings) -> str:
+    picture = b64encode(plots.image(plots.overview, findings, format="png", dpi=110)).decode()
+    parts = [
+        f'<p style="font-size:1.3em"><b>{escape(findings.headline)}</b></p>',
+        *(f"<p>{escape(line)}</p>" for line in text.alternatives(findings)),
+        _list([*findings.reasons, *text.warnings(findings)]),
+        f'<img src="data:image/png;base64,{picture}" alt="The evidence for each k" style="max-width:100%">',
+        _table("Each method's pick", text.pick_rows(findings)),
+        _table(text.cluster_title(findings), text.cluster_rows(findings)),
+        f"<p><b>Notes</b></p>{_list(findings.notes)}",
+    ]
+    return _FRAME.format("\n".join(parts))
+
+
+def _list(sentences: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(sentence)}</li>' for sentence in sentences)}</ul>"
+
+
+def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
+    cells = ("".join(f'<td style="text-align:left">{escape(cell)}</td>' for cell in row) for row in rows)
+    body = "".join(f"<tr>{row}</tr>" for row in cells)
+    return f'<p><b>{escape(title)}</b></p><table style="margin-left:0">{body}</table>' if rows else ""
