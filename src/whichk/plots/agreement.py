@@ -1,0 +1,95 @@
+"""The consensus: which method backs which k, and how likely each candidate is."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from whichk.findings import Findings
+from whichk.plots.canvas import axes
+from whichk.plots.style import (
+    ACCENT,
+    FAINT,
+    HIGHLIGHT,
+    INK,
+    MUTED,
+    RULE,
+    SMALL,
+    bare,
+    heading,
+    inches,
+    label,
+    percent,
+)
+
+MOST_COLUMNS = 12  # with more k than this, only those that have a backer are shown
+BARS = 2.2  # the height of the confidence bars' lane, in rows
+
+
+def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw each method's pick under the confidence of each candidate. `true_k` is marked, if you know it."""
+    picks = {found.title: found.pick for found in findings.curves.values()}
+    odds = {k: confidence for k, confidence in findings.candidates if confidence is not None}
+    lane = BARS + 0.3 if odds else 0
+    ax = axes(ax, (4.8, max(3.5, 1.2 + 0.22 * (len(picks) + lane))))
+    backed = {findings.k, findings.verdict.k, true_k, *odds, *picks.values()}
+    every = findings.ks.tolist() if len(findings.ks) <= MOST_COLUMNS else []
+    ks = sorted({int(k) for k in (*backed, *every) if k})
+    column = {k: place for place, k in enumerate(ks)}
+    ax.set(xlim=(-0.6, len(ks) - 0.4), ylim=(max(len(picks), 1) - 0.4, -0.5 - lane))
+    ax.set_xticks(range(len(ks)), [f"{k}\ntrue" if k == true_k else str(k) for k in ks])
+    ax.set_xlabel("number of clusters k" + " (those with a backer)" * (not every))
+    ax.get_xticklabels()[column[findings.k]].set(color=ACCENT, fontweight="bold")
+    bare(ax.yaxis)
+    half = min(0.42, len(ks) / 16)
+    ax.axvspan(column[findings.k] - half, column[findings.k] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
+    if true_k:
+        ax.axvline(column[true_k], color=INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=0.6)
+    _picks(ax, picks, column, findings.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
+    if odds:
+        _confidence(ax, odds, column, findings.k, 1.5 * half)
+    backers = sum(pick == findings.k for pick in picks.values())
+    heading(ax, "Consensus", f"{backers} of {len(picks)} methods pick k = {findings.k}")
+    return ax
+
+
+def _picks(ax: Axes, picks: dict[str, int | None], column: dict[int, int], k: int, size: float) -> None:
+    side = ax.get_yaxis_transform()
+    ax.hlines(range(len(picks)), 0, 1, transform=side, colors=RULE, linewidths=0.7, zorder=0.5)
+    for row, (title, pick) in enumerate(picks.items()):
+        label(ax, 0, row, title, -5, transform=side, ha="right", color=INK, fontsize=size, parse_math=False)
+        if pick is None:
+            label(ax, 1, row, "no pick", transform=side, ha="right", va="bottom", fontsize=size - 1)
+        else:
+            ax.plot(column[pick], row, "o", color=ACCENT if pick == k else MUTED, markersize=0.8 * size)
+
+
+def _confidence(ax: Axes, odds: dict[int, float], column: dict[int, int], k: int, width: float) -> None:
+    floor, side = -0.8, ax.get_yaxis_transform()
+    ax.axhline(floor, color=FAINT, linewidth=0.7)
+    label(
+        ax,
+        0,
+        floor - 0.6,
+        "Confidence",
+        -5,
+        transform=side,
+        ha="right",
+        color=INK,
+        fontsize=SMALL + 0.5,
+        fontweight="bold",
+    )
+    heights = -(BARS - 0.8) * np.array(list(odds.values()))
+    colors = [ACCENT if other == k else FAINT for other in odds]
+    ax.bar([column[other] for other in odds], heights, width, floor, color=colors)
+    for (other, confidence), height in zip(odds.items(), heights, strict=True):
+        label(
+            ax,
+            column[other],
+            floor + height,
+            percent(confidence) if confidence else "<1%",
+            0,
+            1.5,
+            ha="center",
+            va="bottom",
+            color=ACCENT if other == k else MUTED,
+            fontsize=SMALL - 1 * (len(column) > 8),
+        )

@@ -1,0 +1,98 @@
+"""Where figures are made: in pyplot for a caller who will show them, or off screen for bytes."""
+
+import base64
+import io
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
+
+from whichk.plots.style import PAPER, dress
+
+Size = tuple[float, float]
+PANEL: Size = (4.8, 3.5)
+MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
+PADDING: dict[str, Any] = {"pad": 0.8, "w_pad": 2.2, "h_pad": 2.0}
+
+_off_screen: ContextVar[dict[str, Any] | None] = ContextVar("off_screen", default=None)
+_one_at_a_time = threading.RLock()  # Matplotlib's fonts and text caches are shared
+
+
+class Panels(Figure):
+    """A pyplot figure that a notebook shows once when it is a cell's value, not again as the cell ends."""
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, bytes], dict[str, Any]]:
+        from matplotlib.pyplot import close
+
+        close(self)
+        self.savefig(png := io.BytesIO(), format="png", dpi=192)
+        return {"image/png": png.getvalue()}, {"image/png": {"width": round(96 * self.get_figwidth())}}
+
+
+def new_figure(size: Size) -> Figure:
+    if (settings := _off_screen.get()) is not None:
+        figure = Figure(settings["size"] or size, settings["dpi"], facecolor=PAPER, layout="none")
+        FigureCanvasAgg(figure)
+        return figure
+    from matplotlib import pyplot
+
+    return pyplot.figure(
+        figsize=size, facecolor=PAPER, layout=TightLayoutEngine(**PADDING), FigureClass=Panels
+    )
+
+
+def axes(ax: Axes | None = None, size: Size = PANEL) -> Axes:
+    """`ax`, or the axes of a new figure of `size` inches, in the style that all the figures share."""
+    return dress(new_figure(size).add_subplot() if ax is None else ax)
+
+
+def image(
+    plot: Callable[..., Axes | Figure],
+    *args: Any,
+    format: str = "svg",
+    size: Size | None = None,
+    dpi: float = 150,
+    **options: Any,
+) -> bytes:
+    """Draw `plot(*args, **options)` off screen. Any thread may call this, and pyplot plays no part.
+
+    Parameters
+    ----------
+    plot : callable
+        A function of `whichk.plots`, or your own that draws on `plots.axes()` and returns them.
+    format : "svg", "png" or "pdf"
+    size : (width, height) in inches, optional
+        By default, what suits the figure.
+    dpi : float
+        Of a PNG, and of the points of a scatter plot in the other formats.
+    """
+    if format not in MEDIA_TYPES:
+        raise ValueError(f"format={format!r} is not known. Use one of: {', '.join(MEDIA_TYPES)}.")
+    with _one_at_a_time:
+        token = _off_screen.set({"size": size, "dpi": dpi})
+        try:
+            figure = plot(*args, **options).get_figure(root=True)
+        finally:
+            _off_screen.reset(token)
+        assert figure is not None
+        # An engine left on the figure would draw it all twice.
+        TightLayoutEngine(**PADDING).execute(figure)
+        figure.savefig(
+            file := io.BytesIO(),
+            format=format,
+            dpi=dpi,
+            facecolor=PAPER,
+            transparent=False,
+        )
+    return file.getvalue()
+
+
+def data_uri(plot: Callable[..., Axes | Figure], *args: Any, format: str = "svg", **options: Any) -> str:
+    """`image(...)` as the `src` of an <img>."""
+    content = image(plot, *args, format=format, **options)
+    return f"data:{MEDIA_TYPES[format]};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,127 @@
+"""What sets the clusters apart: a heat map of their centres."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+
+from whichk.findings import Findings
+from whichk.plots.canvas import axes
+from whichk.plots.colors import BELOW_TO_ABOVE, cluster_colors, ink_on
+from whichk.plots.marks import draw_badges
+from whichk.plots.names import feature_text
+from whichk.plots.style import INK, PAPER, SMALL, bare, heading, inches, label, number, shifted
+from whichk.plots.view import shown_at
+
+MOST_FEATURES = 12
+LIMIT = 2  # standard deviations, at which the colours are full
+ROW_HEIGHT = 0.3  # inches
+LETTER = 0.66 / 72  # inches, for each point of a font's size
+
+
+def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the centres in the input's units, tinted by how far they lie from the overall mean.
+
+    Of more than twelve columns, it shows those that best tell the clusters apart.
+    """
+    findings = shown_at(findings, k)
+    k, (features, deviations) = findings.k, telling_features(findings)
+    ax = axes(ax, (float(np.clip(2 + 0.55 * k, 4.8, 11)), 1.5 + ROW_HEIGHT * max(len(features), 2)))
+    width, height = inches(ax)
+    names = [feature_text(findings, j, int(np.clip(5.5 * width, 14, 32))) for j in features]
+    width -= max(len(name["text"]) for name in names) * SMALL * LETTER * 0.85 - 0.15 * width
+    mesh = ax.pcolormesh(
+        deviations,
+        cmap=BELOW_TO_ABOVE,
+        norm=Normalize(-LIMIT, LIMIT),
+        edgecolors=PAPER,
+        linewidth=min(1.2, 15 / k),
+    )
+    ax.set_ylim(len(features), 0)
+    for axis in (ax.xaxis, ax.yaxis):
+        bare(axis)
+    size = min(SMALL, 60 * height / len(features))
+    for row, name in enumerate(names):
+        label(ax, 0, row + 0.5, dx=-5, ha="right", color=INK, fontsize=size, **name)
+    texts = [center_texts(column) for column in findings.fits.centers_at(k)[:, features].T]
+    size = min(size, 0.9 * width / k / LETTER / max(len(text) for row in texts for text in row))
+    if size >= 5.5:
+        for (row, j), deviation in np.ndenumerate(deviations):
+            color = ink_on(mesh.to_rgba(deviation))
+            ax.text(
+                j + 0.5,
+                row + 0.5,
+                texts[row][j],
+                ha="center",
+                va="center_baseline",
+                fontsize=size,
+                color=color,
+                in_layout=False,
+            )
+    diameter = float(np.clip(72 * width / k, 9, 14))
+    named = np.arange(0, k, int(np.ceil(0.95 * diameter * k / (72 * width))))
+    under = shifted(ax, ax.get_xaxis_transform(), 0, -0.7 * diameter)
+    draw_badges(ax, np.c_[named + 0.5, 0 * named], named, cluster_colors(findings, k), diameter, under)
+    _key(ax, -1.4 * diameter - 9)
+    n_features = len(findings.features)
+    some = (
+        f"Top {len(features)} of {n_features:,} columns"
+        if len(features) < n_features
+        else "In the input's units"
+    )
+    heading(ax, f"Centres at k = {k}", some)
+    return ax
+
+
+def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
+    """The features to show, and (features, k) each centre's distance from the mean in standard deviations.
+
+    Clusters take turns to name the feature in which they stand out most, so that small ones are described too.
+    """
+    fits, spreads = findings.fits, findings.study.shared("feature spreads", lambda: _spreads(findings))
+    offsets = fits[findings.k].centers - fits[1].centers
+    deviations = offsets / np.where(spreads > 0, spreads, np.inf)
+    features = np.arange(len(spreads))
+    if len(features) > MOST_FEATURES:
+        turns = np.argsort(-np.abs(deviations), axis=1)[:, :MOST_FEATURES].T.ravel()
+        features = np.array(list(dict.fromkeys(turns.tolist()))[:MOST_FEATURES])
+        features = features[np.argsort(np.abs(deviations[:, features]).argmax(axis=0), kind="stable")]
+    return features, deviations[:, features].T
+
+
+def _spreads(findings: Findings) -> np.ndarray:
+    values = findings.fits.space.apply(findings.sample.values)
+    weights = findings.sample.weights / findings.sample.weights.sum()
+    if isinstance(values, np.ndarray):
+        return np.sqrt(weights @ np.square(values - weights @ values))
+    return np.sqrt(np.maximum(values.power(2).T @ weights - np.square(values.T @ weights), 0))
+
+
+def center_texts(centers: np.ndarray) -> list[str]:
+    """One column's centres, with the digits that tell them apart and no more."""
+    step = np.ptp(centers) / 10
+    largest = np.abs(centers).max()
+    if 0 < largest < 100 and step >= 1e-4:
+        decimals = int(max(-np.floor(np.log10(step)), 2 if largest < 10 else 1))
+        return [f"{value:z.{decimals}f}".replace("-", "\N{MINUS SIGN}") for value in centers]
+    return [number(value, step) for value in centers]
+
+
+def _key(ax: Axes, dy: float) -> None:
+    """A row of swatches under the map. A colour bar would be a second axes, at twice the cost."""
+    steps, side = np.linspace(-1, 1, 9), 8
+    corner = shifted(ax, ax.transAxes, 0, dy)
+    for step in steps:
+        where = shifted(ax, corner, side * (4 * step - 4.5) - 30, 0)
+        ax.plot(
+            1,
+            0,
+            "s",
+            transform=where,
+            color=BELOW_TO_ABOVE((step + 1) / 2),
+            markersize=side + 0.3,
+            markeredgewidth=0,
+            clip_on=False,
+            in_layout=False,
+        )
+    label(ax, 1, 0, f"+{LIMIT} sd", transform=corner, ha="right")
+    label(ax, 1, 0, f"from the mean: \N{MINUS SIGN}{LIMIT}", -34 - 9 * side, transform=corner, ha="right")

@@ -1,0 +1,52 @@
+"""The clustergram (Schonlau 2002): how clusters split as k grows."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from whichk.findings import Findings
+from whichk.plots.canvas import axes
+from whichk.plots.colors import cluster_colors, flows
+from whichk.plots.style import PAPER, heading, k_axis, percent
+from whichk.plots.view import cluster_means, principal_components
+
+FAINTEST = 0.02  # a flow of less than this share of the cluster that it feeds is not drawn
+MOST_K = 100  # beyond this, only the k near the chosen one are drawn
+
+
+def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's mean on the first principal component, joined by the rows that pass between k.
+
+    Dots and lines are as large as their share of the rows. Clean forks are real splits; once lines cross
+    and trade rows, k-means is cutting through groups.
+    """
+    study, (scores, shares) = findings.study, principal_components(findings)
+    top = len(study.ks)
+    ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
+    first = max(1, min(findings.k + 10, top) - MOST_K + 1)
+    ks = range(first, min(top, first + MOST_K - 1) + 1)
+    means = {k: cluster_means(study, scores[:, :1], k)[:, 0] for k in ks}
+    thickest, total = min(11, 160 / len(ks)), study.weights.sum()
+    lines, widths, tints = [], [], []
+    for k in ks[1:]:
+        flow, colors = flows(study, k), cluster_colors(findings, k)
+        for parent, child in np.argwhere(flow > FAINTEST * flow.sum(axis=0)):
+            lines.append([(k - 1, means[k - 1][parent]), (k, means[k][child])])
+            widths.append(0.3 + thickest * flow[parent, child] / total)
+            tints.append(colors[child])
+    ax.add_collection(LineCollection(lines, linewidths=widths, colors=tints, alpha=0.55))
+    ax.scatter(
+        np.repeat(ks, ks),
+        np.concatenate(list(means.values())),
+        s=np.concatenate([0.15 + 2.2 * study.sizes[k - 1] / study.n_rows for k in ks]) * thickest**2 + 3,
+        c=[color for k in ks for color in cluster_colors(findings, k)],
+        edgecolors=PAPER,
+        linewidths=thickest / 16,
+        zorder=3,
+    )
+    k_axis(ax, top, findings.k)
+    if len(ks) < top:
+        ax.set_xlim(ks[0] - 1, ks[-1] + 1)
+    ax.set_ylabel(f"mean on principal component 1 ({percent(shares[0])})")
+    heading(ax, "How clusters split", "Dots and lines are as large as their share of the rows")
+    return ax

@@ -1,0 +1,59 @@
+"""Users' column names as figure text: short, literal, and in a font that has their letters."""
+
+import unicodedata
+from functools import cache
+from typing import Any
+
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+
+from whichk.data.wording import column_label
+from whichk.findings import Findings
+
+FONT = "DejaVu Sans"  # comes with Matplotlib
+
+
+def feature_text(findings: Findings, feature: int, longest: int) -> dict[str, Any]:
+    """Properties of a Text that names a feature in about `longest` letters.
+
+    A name that no installed font can spell is given by its position, rather than as empty boxes.
+    """
+    schema = findings.data.schema
+    name = schema.features[feature]
+    text = _shortened(column_label(name) if name.isdecimal() else " ".join(name.split()), longest)
+    families = [_family_with(letter) for letter in text]
+    if None in families:
+        text, families = f"column {schema.inputs.index(schema.columns[schema.sources[feature]])}", []
+    return {
+        "text": text,
+        "family": list(dict.fromkeys([FONT, *families])),
+        "parse_math": False,
+        "usetex": False,
+    }
+
+
+def _shortened(name: str, longest: int) -> str:
+    """Cut in the middle, since long names tend to differ at the end."""
+    name = "".join(filter(str.isprintable, name))
+    width = sum(1.7 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in name)
+    if width <= longest:
+        return name
+    kept = int(len(name) * (longest - 1) / width)
+    return f"{name[: kept - kept // 3]}\N{HORIZONTAL ELLIPSIS}{name[len(name) - kept // 3 :]}"
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    return next((family for family in _families() if ord(letter) in _letters_of(family)), None)
+
+
+@cache
+def _families() -> list[str]:
+    """Upright fonts, sans first. A last-resort font claims every letter and draws a box."""
+    names = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight == 400}
+    usable = [name for name in names if "lastresort" not in name.replace(" ", "").lower()]
+    return sorted(usable, key=lambda name: (name != FONT, "Sans" not in name, "Mono" in name, name))
+
+
+@cache
+def _letters_of(family: str) -> frozenset[int]:
+    return frozenset(get_font(findfont(FontProperties(family=[family]))).get_charmap())

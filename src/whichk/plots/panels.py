@@ -1,0 +1,90 @@
+"""Figures of several panels."""
+
+from collections.abc import Callable, Iterable
+from textwrap import fill
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from whichk.findings import Findings
+from whichk.fitting.kmeans import checked_ks
+from whichk.plots import curves
+from whichk.plots.agreement import consensus
+from whichk.plots.canvas import new_figure
+from whichk.plots.heatmap import profiles
+from whichk.plots.rows import scatter
+from whichk.plots.silhouettes import silhouette_diagram
+from whichk.plots.style import INK
+
+MOST_PANELS = 12
+
+
+def overview(findings: Findings) -> Figure:
+    """The answer; the clusters, their silhouettes and centres; the consensus and two of the curves."""
+    wanted = dict.fromkeys(
+        ["elbow", "silhouette", *findings.curves]
+        if not findings.request.by_vote
+        else [*findings.curves, "elbow"]
+    )
+    methods = [name for name in wanted if name in findings.curves or name == "elbow"]
+    evidence: list[Callable[..., Axes]] = [
+        lambda findings, ax, name=name: curves.curve(findings, name, ax=ax) for name in methods
+    ]
+    plots = [scatter, silhouette_diagram, profiles, consensus, *evidence, curves.variance_explained]
+    figure = new_figure((13.2, 7.6 + 0.12 * max(0, len(findings.curves) - 12) * 2))
+    for plot, ax in zip(plots, _grid(figure, 2, 3), strict=False):
+        plot(findings, ax=ax)
+    figure.suptitle(
+        fill(findings.headline, 105),
+        x=0.01,
+        ha="left",
+        fontsize=14,
+        fontweight="bold",
+        color=INK,
+        usetex=False,
+    )
+    return figure
+
+
+def silhouette_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
+    """A silhouette diagram beside its scatter plot at each of `ks`: by default four k around the chosen one."""
+    ks = _checked(findings, ks)
+    columns = 1 if len(ks) < 4 else 2
+    rows = -(-len(ks) // columns)
+    figure = new_figure((7.6 * columns, 3.3 * rows))
+    grid = iter(_grid(figure, rows, 2 * columns, 2 * len(ks)))
+    for k in ks:
+        silhouette_diagram(findings, k, ax=next(grid))
+        scatter(findings, k, ax=next(grid))
+    return figure
+
+
+def scatter_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
+    """The rows, centres and boundaries at each of `ks`: by default four k around the chosen one."""
+    ks = _checked(findings, ks)
+    columns = 2 if len(ks) == 4 else min(3, len(ks))
+    rows = -(-len(ks) // columns)
+    figure = new_figure((4.4 * columns, 3.5 * rows))
+    for k, ax in zip(ks, _grid(figure, rows, columns, len(ks)), strict=True):
+        scatter(findings, k, ax=ax)
+    return figure
+
+
+def ks_around(findings: Findings, count: int) -> list[int]:
+    """Up to `count` fitted k, from 2, in a run that has the chosen one near its middle."""
+    top = len(findings.ks)
+    first = max(min(2, top), min(findings.cut.k - count // 2, top - count + 1))
+    return list(range(first, min(top, first + count - 1) + 1))
+
+
+def _checked(findings: Findings, ks: Iterable[int] | None) -> list[int]:
+    ks = ks_around(findings, 4) if ks is None else [int(k) for k in checked_ks(ks)]
+    if len(ks) > MOST_PANELS:
+        raise ValueError(f"ks has {len(ks)} values, but at most {MOST_PANELS} fit side by side. Give fewer.")
+    return ks
+
+
+def _grid(figure: Figure, rows: int, columns: int, count: int | None = None) -> list[Axes]:
+    """Axes that start near their final size, since each figure fits its labels to the room that it has."""
+    figure.subplots_adjust(left=0.04, right=0.98, bottom=0.08, top=0.9, wspace=0.2, hspace=0.4)
+    return [figure.add_subplot(rows, columns, place + 1) for place in range(count or rows * columns)]

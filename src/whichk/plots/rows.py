@@ -1,0 +1,145 @@
+"""The rows themselves, coloured by cluster: on their two columns, on two principal components, or along one."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
+from matplotlib.scale import FuncScale
+from matplotlib.ticker import FixedLocator
+
+from whichk.data.wording import counted
+from whichk.findings import Findings
+from whichk.plots.canvas import axes
+from whichk.plots.colors import cluster_colors
+from whichk.plots.marks import draw_badges, draw_centers, draw_points, draw_regions, fit_limits
+from whichk.plots.names import feature_text
+from whichk.plots.style import FAINT, Numbers, heading, inches, label, percent, shifted
+from whichk.plots.view import View, cluster_means, pieces, shown_at, view_of
+
+FAR = 2  # widths of the bulk of the rows; those further out would squash it, so they are left outside
+MOST_BINS = 80
+
+
+def scatter(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw a sample of the rows with the centres, at `k` or else as chosen.
+
+    Two columns are drawn in their own units with the decision boundaries, more on their first two
+    principal components, and one as a histogram.
+    """
+    findings = shown_at(findings, k)
+    ax, view = axes(ax), view_of(findings)
+    if view.shares is None:
+        centers = findings.fits.centers_at(findings.k)
+        _column_axes(ax, findings, view)
+    else:
+        centers = cluster_means(findings.study, view.points, findings.k)
+        for axis, share, number in zip((ax.xaxis, ax.yaxis), view.shares, (1, 2), strict=False):
+            axis.set_label_text(f"principal component {number} ({percent(share)})")
+    near = _near(ax, view.points, centers)
+    if view.points.shape[1] == 1:
+        _histogram(ax, findings, view, near, centers)
+        facts = [counted(findings.rows, "row")]
+    else:
+        _plane(ax, findings, view, near, centers)
+        share = 1 if view.shares is None else view.shares.sum()
+        is_all = len(view.drawn) >= findings.rows
+        facts = [
+            counted(findings.rows, "row") if is_all else f"{len(view.drawn):,} of {findings.rows:,} rows"
+        ]
+        facts += [f"shows {percent(share)} of the variance"] * (view.shares is not None)
+    heading(ax, pieces(findings), "; ".join(facts))
+    if outside := int((~near).sum()):
+        note = f"{counted(outside, 'far row')} out of view"
+        label(ax, 1, 0, note, -3, 3, transform=ax.transAxes, ha="right", va="bottom")
+    return ax
+
+
+def _column_axes(ax: Axes, findings: Findings, view: View) -> None:
+    """A column that was clustered on a log scale is drawn on that scale, with ticks in its own units."""
+    knees = findings.fits.space.knees
+    for j, (axis, length, column) in enumerate(
+        zip((ax.xaxis, ax.yaxis), inches(ax), view.points.T, strict=False)
+    ):
+        text = feature_text(findings, j, int(12 * length))
+        if knees is not None and knees[j] > 0:
+            _log_axis(axis, knees[j], column)
+            text["text"] += " (log)"
+        axis.label.set(**text)
+
+
+def _log_axis(axis: Axis, knee: float, column: np.ndarray) -> None:
+    def forward(x: np.ndarray) -> np.ndarray:
+        return np.sign(x) * np.log1p(np.abs(x) / knee)
+
+    def inverse(x: np.ndarray) -> np.ndarray:
+        return np.sign(x) * np.expm1(np.abs(x).clip(max=300)) * knee
+
+    axis.axes.set(**{f"{axis.axis_name}scale": FuncScale(axis, (forward, inverse))})  # type: ignore[attr-defined]
+    span = np.ptp(forward(column))
+    decades = 10.0 ** np.arange(np.floor(np.log10(knee)) - 1, np.log10(max(knee, np.abs(column).max())) + 2)
+    ticks = np.zeros(1)
+    for multiple in (1, 3) if span > 3.5 else (1, 5, 2, 3):  # the roundest first, as long as there is room
+        for tick in np.outer(multiple * decades[::-1], (1, -1)).ravel():
+            if np.abs(forward(ticks) - forward(tick)).min() > span / 8:
+                ticks = np.append(ticks, tick)
+    axis.set(major_locator=FixedLocator(np.sort(ticks).tolist()), major_formatter=Numbers())
+
+
+def _near(ax: Axes, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    near = np.ones(len(points), bool)
+    for axis, column, of_centers in zip((ax.xaxis, ax.yaxis), points.T, centers.T, strict=False):
+        column, of_centers = (axis.get_transform().transform(values) for values in (column, of_centers))
+        bulk = np.append(np.quantile(column, [0.02, 0.98], method="nearest"), of_centers)
+        low, high = np.nanmin(bulk), np.nanmax(bulk)
+        if low < high and np.ptp(column) > (1 + FAR) * (high - low):
+            near &= np.abs(column - (low + high) / 2) <= high - low
+    return near
+
+
+def _plane(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: np.ndarray) -> None:
+    k, space, colors = findings.k, findings.fits.space, cluster_colors(findings, findings.k)
+    factors = np.ones(2) if view.shares is not None or space.factors is None else space.factors
+    fit_limits(ax, view.points[near], factors[1] / factors[0])
+    draw_points(ax, view.points[view.drawn], findings.study.labels_at(k)[view.drawn], colors)
+    if k > 1 and view.shares is None and not space.cosine and findings.study.fitter.is_kmeans:
+        draw_regions(ax, findings.fits[k].centers, factors, colors)
+    if space.cosine and view.shares is None:  # these centres are directions, far from rows of other lengths
+        centers = cluster_means(findings.study, view.points, k)
+    draw_centers(ax, centers, colors)
+
+
+def _histogram(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: np.ndarray) -> None:
+    k, study, colors = findings.k, findings.study, cluster_colors(findings, findings.k)
+    scale = ax.xaxis.get_transform()
+    places = scale.transform(view.points[near, 0])
+    edges = _bin_edges(places)
+    counts = np.histogram2d(
+        study.labels_at(k)[near], places, [np.arange(k + 1), edges], weights=study.weights[near]
+    )[0]
+    tops, x = counts.cumsum(axis=0), np.repeat(scale.inverted().transform(edges), 2)[1:-1]
+    outlines = [
+        np.c_[np.r_[x, x[::-1]], np.r_[top.repeat(2), (top - count).repeat(2)[::-1]]]
+        for top, count in zip(tops, counts, strict=True)
+    ]
+    ax.add_collection(PolyCollection(outlines, facecolors=colors, linewidths=0, alpha=0.85))
+    ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.16 * tops.max()), ylabel="rows")
+    ax.locator_params(axis="y", integer=True)
+    across = ax.get_xaxis_transform()
+    if study.fitter.is_kmeans and not study.cosine:
+        ordered = np.sort(scale.transform(centers[:, 0]))
+        borders = scale.inverted().transform((ordered[1:] + ordered[:-1]) / 2)
+        ax.vlines(borders, 0, 1, transform=across, colors=FAINT, linewidths=0.7)
+    diameter = float(np.clip(60 * inches(ax)[0] / k, 7, 14))
+    under_top = shifted(ax, across, 0, -diameter * 0.6)
+    draw_badges(ax, np.c_[centers[:, 0], np.ones(k)], np.arange(k), colors, diameter, under_top, clipped=True)
+
+
+def _bin_edges(places: np.ndarray) -> np.ndarray:
+    """Rounded values get a whole number of their steps in each bin, or the bars would alternate in height."""
+    values = np.unique(places)
+    if len(values) == 1:
+        return values[0] + np.array([-1.5, -0.5, 0.5, 1.5]) * max(1, abs(values[0]) * 1e-6)
+    span = values[-1] - values[0]
+    step = max(np.diff(values).min(), span * 1e-9)
+    width = step * np.ceil(span / np.clip(2.2 * np.sqrt(len(places)), 8, MOST_BINS) / step)
+    return values[0] - step / 2 + width * np.arange(-1, span // width + 3)

@@ -1,0 +1,100 @@
+"""The silhouette diagram: one blade for each cluster."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from whichk.findings import Findings
+from whichk.methods import Diagnostics
+from whichk.plots.canvas import axes
+from whichk.plots.colors import cluster_colors
+from whichk.plots.marks import draw_badges
+from whichk.plots.style import (
+    FAINT,
+    INK,
+    SMALL,
+    WARNING,
+    bare,
+    heading,
+    inches,
+    label,
+    nothing_to_draw,
+    percent,
+    shifted,
+    spread,
+)
+from whichk.plots.view import shown_at
+
+STEPS = 120  # along a blade
+SPACE = 0.14  # of the height, between the blades
+
+
+def silhouette_diagram(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's sorted silhouettes, as thick as its share of the rows, with the mean dashed.
+
+    A cluster with a gap inside is marked "merged", and those with no gap between them "chopped".
+    """
+    findings = shown_at(findings, k)
+    k, found = findings.k, findings.diagnostics
+    ax = axes(ax, (4.8, float(np.clip(0.14 * k + 1, 3.5, 9))))
+    if found is None:
+        return nothing_to_draw(ax, "Silhouettes", "One cluster has no silhouettes")
+    shares, colors = found.sizes / found.sizes.sum(), cluster_colors(findings, k)
+    thickness = (1 - SPACE) * np.maximum(shares, 0.1 / k) / np.maximum(shares, 0.1 / k).sum()
+    starts = np.cumsum(thickness + SPACE / k) - thickness - SPACE / k / 2
+    blades = [
+        _blade(found.values[found.labels == j], findings.study.weights[found.labels == j]) * [1, thickness[j]]
+        + [0, starts[j]]
+        for j in range(k)
+    ]
+    ax.add_collection(PolyCollection(blades, facecolors=colors, linewidths=0))
+    ax.set(xlim=(min(found.values.min(), -0.02) - 0.02, 1), ylim=(1, 0), xlabel="silhouette of each row")
+    bare(ax.yaxis)
+    ax.axvline(0, color=FAINT, linewidth=0.7)
+    ax.axvline(found.mean, color=INK, linewidth=1, linestyle=(0, (4, 2.5)))
+    misplaced = found.badly_placed_share
+    finding = f"Mean {found.mean:.2f} (dashed), {found.quality}" + f"; {percent(misplaced)} below 0" * bool(
+        misplaced
+    )
+    heading(ax, f"Silhouettes at k = {k}", finding)
+    _name_blades(ax, found, starts + thickness / 2, colors)
+    return ax
+
+
+def _blade(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """An outline of unit thickness, from the highest value to the lowest."""
+    if not len(values):
+        return np.zeros((3, 2))
+    order = np.argsort(-values)
+    ends = np.cumsum(weights[order]) / weights.sum()
+    kept = np.unique(np.searchsorted(ends, np.linspace(0, 1, STEPS)).clip(max=len(ends) - 1))
+    x, y = values[order][kept], ends[kept]
+    if len(kept) == len(values):  # few enough rows for a step each
+        x, y = x.repeat(2), np.r_[0, y.repeat(2)[:-1]]
+    return np.c_[np.r_[0, x[0], x, 0], np.r_[0, 0, y, 1]]
+
+
+def _name_blades(ax: Axes, found: Diagnostics, middles: np.ndarray, colors: list[str]) -> None:
+    """Numbers on the left, and shares and flags on the right, for as many blades as there is room."""
+    height = 72 * inches(ax)[1]
+    diameter = float(np.clip(height / found.k, 9, 14))
+    flags = dict.fromkeys(found.merged, "merged")
+    for group in found.chopped:
+        for j in group:
+            flags[j] = "merged,\nchopped" if j in flags else "chopped"
+    if found.k * diameter < height * 1.05:
+        named, places = np.arange(found.k), spread(middles, diameter / height)
+    else:
+        chosen: list[int] = []
+        for j in sorted(range(found.k), key=lambda j: j not in flags):
+            if (np.abs(middles[chosen] - middles[j]) * height >= diameter).all():
+                chosen.append(j)
+        named, places = np.array(chosen), middles[chosen]
+    side = ax.get_yaxis_transform()
+    draw_badges(ax, np.c_[0 * places, places], named, colors, diameter, shifted(ax, side, -0.6 * diameter, 0))
+    for j, y in zip(named, places, strict=True):
+        text = percent(found.sizes[j] / found.sizes.sum()) if found.k <= 20 else ""
+        text = f"{text} {flags.get(j, '')}".strip()
+        style = {"color": WARNING} if j in flags else {}
+        if text:
+            label(ax, 1, y, text, 3, transform=side, fontsize=min(SMALL, 0.75 * diameter), **style)

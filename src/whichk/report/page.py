@@ -1,0 +1,91 @@
+"""From findings to the page. The template escapes every value, so users' names stay text."""
+
+import math
+import platform
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+import whichk
+from whichk.data import atomic_write
+from whichk.data.output import FilePath
+from whichk.data.wording import counted, listed
+from whichk.findings import Findings
+from whichk.plots.colors import ink_on
+from whichk.plots.style import number, percent
+from whichk.report.sections import clusterings, evidence, figure
+from whichk import plots
+
+STRUCTURES = {
+    "clear": "Clear",
+    "weak": "Weak",
+    "none": "None",
+    "other_shape": "Other shape",
+}
+LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
+MOST_COLUMNS = 60  # to name
+
+
+def render(findings: Findings) -> str:
+    """The report as HTML. It holds summaries and pictures of a sample of rows, never the table."""
+    environment = Environment(
+        loader=PackageLoader("whichk.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, counted=counted, ink_on=ink_on, score=_score, amount=_amount)
+    beside_figures = {note for curve in findings.curves.values() for note in curve.notes}
+    return environment.get_template("report.html").render(
+        findings=findings,
+        source=findings.input_path.name if findings.input_path else "",
+        structure=STRUCTURES[findings.verdict.structure],
+        consensus=figure(plots.consensus, findings, "Which method picks which k"),
+        clusterings=clusterings(findings),
+        clustergram=figure(plots.clustergram, findings, "How clusters split as k grows"),
+        evidence=evidence(findings),
+        columns=listed(findings.columns, MOST_COLUMNS),
+        notes=[note for note in findings.notes if note not in beside_figures],
+        settings=_settings(findings),
+    )
+
+
+def write_report(findings: Findings, path: FilePath) -> None:
+    """Write the report to `path`, which is replaced only once the page is whole, and never if it is the input."""
+    with atomic_write(path, inputs=[findings.input_path]) as draft:
+        draft.write_text(render(findings), encoding="utf-8", errors="replace")
+
+
+def _settings(findings: Findings) -> dict[str, str]:
+    """What it takes to repeat the run."""
+    request = findings.request
+    limits = {"min_cluster_size": request.min_cluster_size, "max_cluster_size": request.max_cluster_size}
+    return {
+        "random_state": str(request.seed),
+        "k": "no limit" if request.allowed is None else _runs(request.allowed.tolist()),
+        "methods": ", ".join(map(repr, request.methods)) if request.by_vote else "the default",
+        "scale": _as_applied(request.scale, findings.scale),
+        "metric": _as_applied(request.metric, findings.metric),
+        **{name: str(size) for name, size in limits.items() if size is not None},
+        "Versions": ", ".join(
+            [f"whichk {whichk.__version__}", f"Python {platform.python_version()}"]
+            + [f"{name} {version(name)}" for name in LIBRARIES]
+        ),
+    }
+
+
+def _score(value: float) -> str:
+    return f"{value:z.2f}" if math.isfinite(value) else number(value)
+
+
+def _amount(size: float) -> str:
+    return f"{size:,.0f}" if size >= 100 else number(size)
+
+
+def _as_applied(asked: str, applied: str) -> str:
+    return asked if asked == applied else f"{asked}, which chose {applied}"
+
+
+def _runs(ks: list[int]) -> str:
+    return f"{ks[0]} to {ks[-1]}" if 2 < len(ks) == ks[-1] - ks[0] + 1 else ", ".join(map(str, ks))

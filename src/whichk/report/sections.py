@@ -1,0 +1,111 @@
+"""The report's repeated parts: a clustering for each position of the switch, and a card for each method."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whichk import plots
+from whichk.findings import Findings
+from whichk.plots.heatmap import center_texts, telling_features
+from whichk.plots.panels import ks_around
+from whichk.plots.style import percent
+
+SWITCH = (3, 5)  # the fewest and the most k to offer
+CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large across half a desktop
+MOST_FEATURES = 40  # in the table of centres
+DISPERSION = (
+    "The upper line is what data without clusters would give, and the lower one is these rows. "
+    "They draw apart for as long as further clusters are real."
+)
+VARIANCE = (
+    "This is the elbow's curve upside down: the share of all variation that lies between clusters. "
+    "It always rises, so look at what a further cluster adds."
+)
+
+
+@dataclass(frozen=True)
+class Picture:
+    uri: str
+    alt: str
+
+
+@dataclass(frozen=True)
+class Clustering:
+    findings: Findings
+    tag: str  # why this k is on offer
+    colors: list[str]
+    scatter: Picture
+    silhouettes: Picture | None
+    heat_map: Picture | None
+    features: list[str]
+    centers: list[list[str]]  # for each of the features
+
+
+@dataclass(frozen=True)
+class Card:
+    picture: Picture
+    verdict: str
+    reading: str
+    notes: tuple[str, ...] = ()
+
+
+def figure(plot: Callable[..., Any], findings: Findings, alt: str, *args: Any, **options: Any) -> Picture:
+    return Picture(plots.data_uri(plot, findings, *args, dpi=170, **options), alt)
+
+
+def clusterings(findings: Findings) -> list[Clustering]:
+    """The k that is shown and the other candidates; with too few of those, the methods' picks and neighbours."""
+    fewest, most = SWITCH
+    candidates = [findings.cut.k, findings.verdict.k, *(k for k, _ in findings.candidates)]
+    ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
+    picks = [pick for pick in findings.picks.values() if pick and ks[0] / 2 <= pick <= 1.5 * ks[0]]
+    for k in (*picks, *ks_around(findings, fewest)):
+        if len(ks) < fewest and k > 1 and k not in ks:
+            ks.append(k)
+    return [_clustering(findings.cut if k == findings.cut.k else findings.at(k), findings) for k in sorted(ks)]
+
+
+def evidence(findings: Findings) -> list[Card]:
+    cards = []
+    for name, curve in findings.curves.items():
+        verdict = f"{curve.title} picks k = {curve.pick}." if curve.pick else f"{curve.title} has no pick."
+        cards.append(
+            Card(figure(plots.curve, findings, f"{curve.title} against k", name, size=CARD), verdict, curve.reading, curve.notes)
+        )
+        if name == "elbow":
+            picture = figure(plots.variance_explained, findings, "Variance explained against k", size=CARD)
+            cards.append(Card(picture, "Variance explained.", VARIANCE))
+        elif name == "gap":
+            picture = figure(plots.dispersion, findings, "Observed and expected log WCSS against k", size=CARD)
+            cards.append(Card(picture, "Where the gap comes from.", DISPERSION))
+    return cards
+
+
+def _clustering(at: Findings, findings: Findings) -> Clustering:
+    k = at.k
+    features = np.arange(len(at.features)) if len(at.features) <= MOST_FEATURES else telling_features(at)[0]
+    size = (CARD[0], float(np.clip(0.11 * k + 1, 3.8, 6.5)))
+    return Clustering(
+        at,
+        _tag(findings, k),
+        plots.cluster_colors(at, k),
+        figure(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size),
+        figure(plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size) if k > 1 else None,
+        figure(plots.profiles, at, f"Heat map of the centres at k = {k}") if k > 1 else None,
+        [at.features[j] for j in features],
+        [center_texts(column) for column in at.fits.centers_at(k)[:, features].T],
+    )
+
+
+def _tag(findings: Findings, k: int) -> str:
+    confidence = dict(findings.candidates).get(k)
+    if k == findings.verdict.segments and findings.structure == "none":
+        return "practical cut"
+    if k == findings.verdict.k:
+        return "recommended"
+    if confidence:
+        return f"{percent(confidence)} likely"
+    backers = findings.support.get(k, [])
+    return f"{len(backers)} of {len(findings.curves)} methods" if backers else "to compare"
