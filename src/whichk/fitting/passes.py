@@ -9,6 +9,7 @@ import numpy as np
 from whichk.data.space import Space, squared_norms, unit_length
 from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
+from whichk.kernels.sums import add_rows
 from whichk.kernels.tally import tally
 
 
@@ -25,7 +26,7 @@ def nearest_centers(values: Any, fits: Sequence[np.ndarray]) -> np.ndarray:
     labels = np.empty((len(fits), values.shape[0]), np.int32)
     complete, others = _split(values)
     if complete is not None:
-        labels[:, complete] = tally(values[complete], None, np.concatenate(fits), _offsets(fits))[0].T
+        labels[:, complete] = tally(values[complete], None, np.concatenate(fits), _offsets(fits)).labels.T
     if others is not None:
         rows = values[others]
         labels[:, others] = [winners for winners, _ in _by_algebra(rows, fits)]
@@ -110,7 +111,7 @@ def _tally_block(block: Block, space: Space, fits: list[np.ndarray]) -> tuple[An
         sums, sizes, wcss = zip(*parts, strict=True)
         return vstack(sums, format="coo"), np.concatenate(sizes), np.array(wcss)
     offsets = _offsets(fits)
-    _, pull, sizes, wcss = tally(values[complete], weights[complete], np.concatenate(fits), offsets)
+    _, _, pull, sizes, wcss = tally(values[complete], weights[complete], np.concatenate(fits), offsets)
     if others is not None:
         counted = weights[others] * ~np.isnan(values[others]).all(axis=1)
         for i, part in enumerate(_tally_by_algebra(values[others], counted, fits)):
@@ -158,8 +159,11 @@ def _split(values: Any) -> tuple[Any, Any]:
 
 def _group_sums(values: Any, labels: np.ndarray, k: int, weights: np.ndarray) -> Any:
     if isinstance(values, np.ndarray):
-        cells = (labels[:, None] * values.shape[1] + np.arange(values.shape[1])).ravel()
-        return np.bincount(cells, (values * weights[:, None]).ravel(), k * values.shape[1]).reshape(k, -1)
+        sums = np.zeros((k, values.shape[1]))
+        add_rows(
+            np.require(values, None, "CW"), labels.astype(np.intp), np.require(weights, float, "CW"), sums
+        )
+        return sums
     from scipy.sparse import csr_array
 
     return csr_array((weights, (labels, np.arange(len(labels)))), shape=(k, len(labels))) @ values

@@ -10,6 +10,7 @@ from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.ladder import as_points
 from whichk.kernels.lloyd import new_state, scatter_seeds
+from whichk.kernels.tally import tally
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2**23
@@ -17,6 +18,8 @@ MIN_SAMPLE_ROWS = 5_000
 OVERSAMPLING = 4  # blocks hand in this much more than is kept, so that a small group survives their cut
 MIN_BLOCK_QUOTA = 512
 SEEDS = 24
+SEED_ROWS = 2048
+DEEP_CUT = 16  # where under one row in so many is kept, the seeds are sought among `SEED_ROWS` only
 MAX_DONORS = 1_000
 
 
@@ -126,7 +129,7 @@ def _thinned(sample: Sample, size: int, rng: np.random.Generator) -> Sample:
     """Priority sampling (Duffield, Lund & Thorup 2007), in which a row's chance follows its importance."""
     if len(sample) <= size:
         return sample
-    importance = sample.weights * _rarity(sample, rng)
+    importance = sample.weights * _rarity(sample, size, rng)
     priority = rng.random(len(sample)) / importance
     threshold = np.partition(priority, size)[size]
     rows = np.flatnonzero(priority < threshold)
@@ -134,30 +137,56 @@ def _thinned(sample: Sample, size: int, rng: np.random.Generator) -> Sample:
     return sample.take(rows, weights * (sample.weights.sum() / weights.sum()))
 
 
-def _rarity(sample: Sample, rng: np.random.Generator) -> np.ndarray | float:
+def _rarity(sample: Sample, size: int, rng: np.random.Generator) -> np.ndarray | float:
     """Above 1 for rows far from every seed of a rough clustering, or in a seed's small cell."""
     if not isinstance(sample.values, np.ndarray):
         return 1.0
-    n, weights = len(sample), sample.weights / sample.weights.mean()
-    points = as_points(_standardised(sample.values)[0], np.ones(n))
+    is_deep = len(sample) > DEEP_CUT * size and not sample.n_incomplete
+    cells, squares = (_cells_from_few if is_deep else _cells)(sample.values, rng)
+    remoteness = np.square(squares, dtype=np.float64)
+    total = sample.weights.sum()
+    smallness = total / SEEDS / np.maximum(np.bincount(cells, sample.weights), 1e-300)
+    remoteness *= 0.15 * total / (remoteness @ sample.weights or 1)
+    return (0.7 + 0.15 * smallness)[cells] + remoteness
+
+
+def _cells(values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's nearest k-means++ seed, and its squared distance in standard units."""
+    n = len(values)
+    points = as_points(_standardised(values)[0], np.ones(n))
     state = new_state(points, 1)
     scatter_seeds(points, state, rng.random(SEEDS))
-    remoteness = np.square(state.nearest[:n], dtype=np.float64)
-    cells = state.labels[:n].astype(np.intp)
-    smallness = n / SEEDS / np.maximum(np.bincount(cells, weights), 1e-12)
-    return 0.7 + 0.15 * smallness[cells] + remoteness * (0.15 * n / (remoteness @ weights or 1))
+    return state.labels[:n].astype(np.intp), state.nearest[:n]
 
 
-def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rough z-scores in float32, 0 where missing; and the means, taken on a few hundred rows."""
+def _cells_from_few(values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The same, several times faster. A group too rare to get a seed stands out by its distance."""
+    few = values[rng.integers(len(values), size=SEED_ROWS)]
+    factors, (cells, squares) = _scales(few)[1], _cells(few, rng)
+    order = np.argsort(squares, kind="stable")  # a seed is its own nearest
+    seeds = few[order[np.unique(cells[order], return_index=True)[1]]]
+    found = tally(values, None, seeds * factors, np.array([0, len(seeds)]), factors)
+    far = 50 * max(
+        float(squares.mean()), 1e-12
+    )  # beyond this, one wild row would take every small group's share
+    return found.labels.ravel().astype(np.intp), np.fmin(found.squares, far, out=found.squares)
+
+
+def _scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and the inverse of its spread, taken on a few hundred rows."""
     some = values[:: len(values) // 509 + 1].astype(np.float64)
     present = np.isfinite(some)
     counts = np.maximum(present.sum(axis=0), 1)
     means = np.where(present, some, 0).sum(axis=0) / counts
     spread = np.where(present, np.abs(some - means), 0).sum(axis=0) / counts
-    z = np.empty(values.shape, np.float32)
+    return means, 1 / np.where(spread > 0, spread, 1)
+
+
+def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rough z-scores in float32, 0 where missing; and the means."""
+    (means, factors), z = _scales(values), np.empty(values.shape, np.float32)
     with np.errstate(over="ignore"):
-        np.multiply(values - means.astype(values.dtype), 1 / np.where(spread > 0, spread, 1), out=z)
+        np.multiply(values - means.astype(values.dtype), factors, out=z)
     if not np.abs(z).max() < 1e15:
         z = np.nan_to_num(z).clip(-1e15, 1e15)
     return z, means

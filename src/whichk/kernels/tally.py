@@ -1,5 +1,7 @@
 """One pass over a block of rows for many k at once, in float64."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from whichk.kernels.jit import kernel
@@ -9,70 +11,92 @@ from whichk.kernels.tiles import TILE, aligned, closest, measure
 _PAIRS_PER_CALL = 2**31  # about 0.1 s, so that Ctrl-C is seen
 
 
+class Tally(NamedTuple):
+    labels: np.ndarray  # (rows, fits), without weights
+    squares: np.ndarray  # each row's squared distance under the last fit, without weights
+    pull: np.ndarray  # each centre's weighted sum of differences to its rows
+    mass: np.ndarray  # each centre's weight
+    wcss: np.ndarray  # of each fit
+
+
 @kernel()
 def _tally(
-    rows: np.ndarray,
+    cells: tuple,
+    span: tuple,
     weights: np.ndarray,
     centers: np.ndarray,
     offsets: np.ndarray,
     buffers: tuple,
-    labels: np.ndarray,
-    pull: np.ndarray,
-    mass: np.ndarray,
-    wcss: np.ndarray,
+    out: tuple,
 ) -> None:
-    tile, padded, distances, which = buffers
-    n, d = rows.shape
-    width = centers.shape[1]
-    for first in range(0, n, TILE):
-        count = min(TILE, n - first)
+    flat, row_step, column_step, factors = cells
+    tile, padded, distances, which, lanes, winners = buffers
+    labels, squares, pull, wcss = out
+    d, width, n_fits = len(factors), centers.shape[1], len(offsets) - 1
+    for first in range(span[0], span[1], TILE):
+        count = min(TILE, span[1] - first)
+        for j in range(d):
+            for i in range(count):
+                tile[0, j, i] = flat[np.uint64((first + i) * row_step + j * column_step)] * factors[j]
+        measure(tile, np.int64(0), centers, which, len(centers), distances, np.int64(0))
+        if len(weights):
+            for i in range(TILE):
+                lanes[i] = weights[np.uint64(first + i)] if i < count else 0
+        for fit in range(n_fits):
+            k = offsets[fit + 1] - offsets[fit]
+            best0, best1, winner0, winner1 = closest(distances, offsets[fit] * TILE, k)
+            store(winners, fit * TILE, winner0)
+            store(winners, fit * TILE + LANES, winner1)
+            if len(weights):
+                wcss[fit] += total(fma(best0, load(lanes, 0), best1 * load(lanes, LANES)))
+            else:
+                store(lanes, 0, best0)
+                store(lanes, LANES, best1)
+        if not len(weights):
+            for i in range(count):
+                squares[np.uint64(first + i)] = lanes[i]
+                for fit in range(n_fits):
+                    labels[np.uint64(first + i), fit] = winners[fit, i]
+            continue
         for i in range(count):
             for j in range(d):
-                tile[0, j, i] = padded[i, j] = rows[first + i, j]
-        measure(tile, np.int64(0), centers, which, len(centers), distances, np.int64(0))
-        for fit in range(len(offsets) - 1):
-            base = offsets[fit] * TILE
-            _, _, winner0, winner1 = closest(distances, base, offsets[fit + 1] - offsets[fit])
-            store(distances, base, winner0)
-            store(distances, base + LANES, winner1)
-            if len(labels):
-                for i in range(count):
-                    labels[first + i, fit] = distances[base + i]
-            if not len(wcss):
-                continue
-            cost = splat(rows, 0)
+                padded[i, j] = tile[0, j, i]
+        # Fits go inside rows: two rows in turn may share a centre, and each would wait for the other's sum.
+        for j in range(0, width, LANES):
             for i in range(count):
-                c = offsets[fit] + int(distances[base + i])
-                mass[np.uint64(c)] += weights[first + i]
-                weight, own = splat(rows, weights[first + i]), splat(rows, 0)
-                for j in range(0, width, LANES):
-                    step = load(padded, i * width + j) - load(centers, c * width + j)
-                    store(pull, c * width + j, fma(weight, step, load(pull, c * width + j)))
-                    own = fma(weight * step, step, own)
-                cost = cost + own
-            wcss[fit] += total(cost)
+                row, weight = load(padded, i * width + j), splat(flat, lanes[i])
+                for fit in range(n_fits):
+                    at = (offsets[fit] + int(winners[fit, i])) * width + j
+                    store(pull, at, fma(weight, row - load(centers, at), load(pull, at)))
 
 
 def tally(
-    rows: np.ndarray, weights: np.ndarray | None, centers: np.ndarray, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Assign rows under each fit, whose centres are `centers[offsets[i] : offsets[i + 1]]`.
+    rows: np.ndarray,
+    weights: np.ndarray | None,
+    centers: np.ndarray,
+    offsets: np.ndarray,
+    factors: np.ndarray | None = None,
+) -> Tally:
+    """Assign `rows * factors` under each fit, whose centres are `centers[offsets[i] : offsets[i + 1]]`.
 
-    Without weights, returns the labels (rows, fits). With them, each centre's weighted sum of differences
-    to its rows, each centre's weight and each fit's WCSS. The other arrays come back empty.
+    Without weights, only the labels and distances are filled in. With them, only the sums.
     """
-    rows = np.require(rows, np.float64, "CW")
     (n, d), n_fits = rows.shape, len(offsets) - 1
-    width = -(-d // LANES) * LANES
+    # Flat cells and their steps let one compiled kernel take either memory order without a copy.
+    order, steps = ("F", (1, n)) if rows.strides[0] < rows.strides[1] else ("C", (d, 1))
+    flat = np.require(rows, np.float64, order + "WE").ravel("K")
+    cells = flat, *steps, np.ones(d) if factors is None else factors
+    width = (d // LANES + 1) * LANES
     wide, pull = aligned((2, len(centers), width), np.float64)
-    wide[:, :d] = centers
     tile, padded = aligned((1, d, TILE), np.float64), aligned((TILE, width), np.float64)
-    buffers = tile, padded, aligned((len(centers) * TILE,), np.float64), np.arange(len(centers))
-    labels = np.empty((n if weights is None else 0, n_fits), np.int32)
-    mass, wcss = np.zeros(len(centers)), np.zeros(0 if weights is None else n_fits)
+    wide[:, :d], padded[:, d] = centers, 1  # the sum of a column of ones is the centre's weight
+    scratch = aligned((1 + n_fits + len(centers), TILE), np.float64)
+    lanes, winners, distances = scratch[0], scratch[1 : 1 + n_fits], scratch[1 + n_fits :].ravel()
+    buffers = tile, padded, distances, np.arange(len(centers)), lanes, winners
+    n_labelled = n if weights is None else 0
+    out = np.empty((n_labelled, n_fits), np.int32), np.empty(n_labelled), pull, np.zeros(n_fits)
     weights = np.empty(0) if weights is None else np.require(weights, np.float64, "CW")
     step = max(TILE, _PAIRS_PER_CALL // wide.size)
     for first in range(0, n, step):
-        part = slice(first, first + step)
-        _tally(rows[part], weights[part], wide, offsets, buffers, labels[part], pull, mass, wcss)
-    return labels, pull[:, :d], mass, wcss
+        _tally(cells, (first, min(first + step, n)), weights, wide, offsets, buffers, out)
+    return Tally(*out[:2], pull[:, :d], pull[:, d], out[3])
