@@ -209,6 +209,7 @@ def test_new_rows_are_matched_by_name_and_read_like_the_old():
     assert schema == table.schema
     assert schema.rows_of({"b": [1], "other": ["x"], "a": ["1,250"]}).values.tolist() == [[1.25, 1]]
     assert schema.rows_of(np.array([[4, 5]])).values.tolist() == [[4, 5]]
+    assert schema.rows_of({"B": [1], "A": [2]}).values.tolist() == [[2, 1]]
     with pytest.raises(ValueError, match="lack a"):
         schema.rows_of({"b": [1]})
     with pytest.raises(ValueError, match="have 4 columns"):

@@ -120,8 +120,10 @@ def choose(
                 progress("drawing the report", 1.0)
                 result.to_html(report)
             if plot:
+                from whichk.plots import image, overview
+
                 with atomic_write(plot) as draft:
-                    result.plot().savefig(draft, dpi=150)
+                    draft.write_bytes(image(overview, result, format=plot.suffix[1:].lower()))
     print(result.to_json() if json else result)
     if described:
         print(f"\n{result.describe(described)}", file=sys.stderr if json else sys.stdout)

@@ -4,6 +4,7 @@ import datetime
 import io
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
@@ -118,7 +119,9 @@ def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, fro
     from xlsxwriter import Workbook
 
     options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True}
-    with Workbook(file, options) as book:
+    # Not `with Workbook`, which would go on to pack the whole sheet after Ctrl-C.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = Workbook(file, options | {"tmpdir": scratch})
         sheet = book.add_worksheet("clusters")
         formats = {
             datetime.date: "yyyy-mm-dd",
@@ -137,6 +140,7 @@ def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, fro
                         sheet.write_string(i, j, cell)
                     elif cell is not None:
                         sheet.write(i, j, cell, styles.get(type(cell)))
+        book.close()
 
 
 def _sheet_cells(column: pl.Series, from_text: bool) -> list[Any]:

@@ -79,6 +79,9 @@ class Schema:
                 )
             names = self.inputs if len(names) == len(self.inputs) else self.columns
         place = {name: j for j, name in enumerate(names)}
+        if strange := [name for name in self.columns if name not in place]:  # Body Mass for body_mass
+            new = {_loosely(name): place[name] for name in sorted(place.keys() - self.inputs)}
+            place |= {name: new[_loosely(name)] for name in strange if _loosely(name) in new}
         if absent := [name for name in self.columns if name not in place]:
             raise ValueError(f"The new rows lack {listed(absent)}. Their columns are {listed(names)}.")
         return [place[name] for name in self.columns]
@@ -107,3 +110,7 @@ class Schema:
             spellings=dict(saved["spellings"]),
             fill=dict(saved["fill"]),
         )
+
+
+def _loosely(name: str) -> str:
+    return name.casefold().replace("_", " ")
