@@ -19,7 +19,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A fresh page. `problems` lists its console errors and exceptions, `requests_made` the URLs it asked for."""
+    """A fresh page, with its console errors in `problems` and the URLs it asked for in `requests_made`."""
     context = browser.new_context(viewport={"width": 1280, "height": 900})
     page = context.new_page()
     page.problems, page.requests_made = [], []

@@ -7,6 +7,7 @@ from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.style import (
     ACCENT,
+    BACKING,
     FAINT,
     HIGHLIGHT,
     INK,
@@ -21,12 +22,17 @@ from whichk.plots.style import (
 )
 
 MOST_COLUMNS = 12  # with more k than this, only those that have a backer are shown
+FLOOR = -0.8  # of the confidence bars, in rows
 BARS = 2.2  # the height of the confidence bars' lane, in rows
 
 
 def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw each method's pick under the confidence of each candidate. `true_k` is marked, if you know it."""
-    picks = {found.title: found.pick for found in findings.curves.values()}
+    titles = [found.title for found in findings.curves.values()]
+    picks = {
+        name if titles.count(found.title) > 1 else found.title: found.pick
+        for name, found in findings.curves.items()
+    }
     odds = {k: confidence for k, confidence in findings.candidates if confidence is not None}
     lane = BARS + 0.3 if odds else 0
     ax = axes(ax, (4.8, max(3.5, 1.2 + 0.22 * (len(picks) + lane))))
@@ -42,7 +48,9 @@ def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None 
     half = min(0.42, len(ks) / 16)
     ax.axvspan(column[findings.k] - half, column[findings.k] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
     if true_k:
-        ax.axvline(column[true_k], color=INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=0.6)
+        ax.vlines(
+            column[true_k], FLOOR, len(picks), colors=INK, linewidths=0.8, linestyles="dashed", zorder=0.6
+        )
     _picks(ax, picks, column, findings.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
     if odds:
         _confidence(ax, odds, column, findings.k, 1.5 * half)
@@ -57,18 +65,18 @@ def _picks(ax: Axes, picks: dict[str, int | None], column: dict[int, int], k: in
     for row, (title, pick) in enumerate(picks.items()):
         label(ax, 0, row, title, -5, transform=side, ha="right", color=INK, fontsize=size, parse_math=False)
         if pick is None:
-            label(ax, 1, row, "no pick", transform=side, ha="right", va="bottom", fontsize=size - 1)
+            label(ax, 1, row, "no pick", transform=side, ha="right", fontsize=size - 1, bbox=BACKING)
         else:
             ax.plot(column[pick], row, "o", color=ACCENT if pick == k else MUTED, markersize=0.8 * size)
 
 
 def _confidence(ax: Axes, odds: dict[int, float], column: dict[int, int], k: int, width: float) -> None:
-    floor, side = -0.8, ax.get_yaxis_transform()
-    ax.axhline(floor, color=FAINT, linewidth=0.7)
+    side = ax.get_yaxis_transform()
+    ax.axhline(FLOOR, color=FAINT, linewidth=0.7)
     label(
         ax,
         0,
-        floor - 0.6,
+        FLOOR - 0.6,
         "Confidence",
         -5,
         transform=side,
@@ -79,12 +87,12 @@ def _confidence(ax: Axes, odds: dict[int, float], column: dict[int, int], k: int
     )
     heights = -(BARS - 0.8) * np.array(list(odds.values()))
     colors = [ACCENT if other == k else FAINT for other in odds]
-    ax.bar([column[other] for other in odds], heights, width, floor, color=colors)
+    ax.bar([column[other] for other in odds], heights, width, FLOOR, color=colors)
     for (other, confidence), height in zip(odds.items(), heights, strict=True):
         label(
             ax,
             column[other],
-            floor + height,
+            FLOOR + height,
             percent(confidence) if confidence else "<1%",
             0,
             1.5,

@@ -10,14 +10,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import TightLayoutEngine
 
+from whichk.plots.layout import CellLayout
 from whichk.plots.style import PAPER, dress
 
 Size = tuple[float, float]
 PANEL: Size = (4.8, 3.5)
-MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
-PADDING: dict[str, Any] = {"pad": 0.8, "w_pad": 2.2, "h_pad": 2.0}
+MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf", "webp": "image/webp"}
 
 _off_screen: ContextVar[dict[str, Any] | None] = ContextVar("off_screen", default=None)
 _one_at_a_time = threading.RLock()  # Matplotlib's fonts and text caches are shared
@@ -36,14 +35,13 @@ class Panels(Figure):
 
 def new_figure(size: Size) -> Figure:
     if (settings := _off_screen.get()) is not None:
-        figure = Figure(settings["size"] or size, settings["dpi"], facecolor=PAPER, layout="none")
+        figure = Figure(settings["size"] or size, settings["dpi"], facecolor=PAPER)
+        figure.set_layout_engine("none")
         FigureCanvasAgg(figure)
         return figure
     from matplotlib import pyplot
 
-    return pyplot.figure(
-        figsize=size, facecolor=PAPER, layout=TightLayoutEngine(**PADDING), FigureClass=Panels
-    )
+    return pyplot.figure(figsize=size, facecolor=PAPER, layout=CellLayout(), FigureClass=Panels)
 
 
 def axes(ax: Axes | None = None, size: Size = PANEL) -> Axes:
@@ -65,11 +63,11 @@ def image(
     ----------
     plot : callable
         A function of `whichk.plots`, or your own that draws on `plots.axes()` and returns them.
-    format : "svg", "png" or "pdf"
+    format : "svg", "png", "pdf" or "webp"
     size : (width, height) in inches, optional
         By default, what suits the figure.
     dpi : float
-        Of a PNG, and of the points of a scatter plot in the other formats.
+        Of a PNG or WebP, and of the points of a scatter plot in the other formats.
     """
     if format not in MEDIA_TYPES:
         raise ValueError(f"format={format!r} is not known. Use one of: {', '.join(MEDIA_TYPES)}.")
@@ -81,7 +79,7 @@ def image(
             _off_screen.reset(token)
         assert figure is not None
         # An engine left on the figure would draw it all twice.
-        TightLayoutEngine(**PADDING).execute(figure)
+        CellLayout().execute(figure)
         figure.savefig(
             file := io.BytesIO(),
             format=format,

@@ -1,6 +1,7 @@
 """Cluster colours that colour-blind readers can tell apart, and that follow a cluster from k to k."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb
@@ -49,9 +50,9 @@ def flows(study: Study, k: int) -> np.ndarray:
     return np.bincount(pairs, study.weights, (k - 1) * k).reshape(k - 1, k)
 
 
-def ink_on(color: str | tuple[float, ...]) -> str:
+def ink_on(color: Any) -> str:
     """The text colour with the better contrast."""
-    return INK if _linear(np.array(to_rgb(color))) @ [0.2126, 0.7152, 0.0722] > 0.24 else PAPER  # type: ignore[arg-type]
+    return INK if _linear(np.array(to_rgb(color))) @ [0.2126, 0.7152, 0.0722] > 0.28 else PAPER
 
 
 def _slots(study: Study) -> list[np.ndarray]:

@@ -1,19 +1,23 @@
 """What sets the clusters apart: a heat map of their centres."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
+from whichk.engines.threads import single_threaded_blas
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import BELOW_TO_ABOVE, cluster_colors, ink_on
 from whichk.plots.marks import draw_badges
 from whichk.plots.names import feature_text
-from whichk.plots.style import INK, PAPER, SMALL, bare, heading, inches, label, number, shifted
-from whichk.plots.view import shown_at
+from whichk.plots.style import INK, PAPER, SMALL, bare, heading, inches, label, numbers, shifted
+from whichk.plots.view import cluster_means, shown_at
 
 MOST_FEATURES = 12
 LIMIT = 2  # standard deviations, at which the colours are full
+SMALLEST = 5.5  # points; cells too narrow for numbers of this size go without
 ROW_HEIGHT = 0.3  # inches
 LETTER = 0.66 / 72  # inches, for each point of a font's size
 
@@ -44,7 +48,7 @@ def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None
         label(ax, 0, row + 0.5, dx=-5, ha="right", color=INK, fontsize=size, **name)
     texts = [center_texts(column) for column in findings.fits.centers_at(k)[:, features].T]
     size = min(size, 0.9 * width / k / LETTER / max(len(text) for row in texts for text in row))
-    if size >= 5.5:
+    if size >= SMALLEST:
         for (row, j), deviation in np.ndenumerate(deviations):
             color = ink_on(mesh.to_rgba(deviation))
             ax.text(
@@ -63,37 +67,43 @@ def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None
     draw_badges(ax, np.c_[named + 0.5, 0 * named], named, cluster_colors(findings, k), diameter, under)
     _key(ax, -1.4 * diameter - 9)
     n_features = len(findings.features)
-    some = (
-        f"Top {len(features)} of {n_features:,} columns"
-        if len(features) < n_features
-        else "In the input's units"
-    )
-    heading(ax, f"Centres at k = {k}", some)
+    some = f"Top {len(features)} of {n_features:,} columns, " * (len(features) < n_features)
+    units = "as directions of unit length" if findings.study.cosine else "in the input's units"
+    numbers_are = units if size >= SMALLEST else "against the overall mean"
+    heading(ax, f"Centres at k = {k}", (some + numbers_are).capitalize())
     return ax
 
 
 def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
-    """The features to show, and (features, k) each centre's distance from the mean in standard deviations.
+    """The features to show, and (features, k) each cluster's offset from the mean in standard deviations.
 
     Clusters take turns to name the feature in which they stand out most, so that small ones are described too.
     """
-    fits, spreads = findings.fits, findings.study.shared("feature spreads", lambda: _spreads(findings))
-    offsets = fits[findings.k].centers - fits[1].centers
-    deviations = offsets / np.where(spreads > 0, spreads, np.inf)
-    features = np.arange(len(spreads))
+    study, sample = findings.study, findings.sample
+    values = findings.fits.space.apply(sample.values)
+    with single_threaded_blas():
+        mean, spread = study.shared("feature moments", lambda: _moments(values, sample.weights))
+        offsets = np.nan_to_num(cluster_means(study, values, findings.k) - mean)
+    deviations = offsets / np.where(spread > 0, spread, np.inf)
+    features = np.arange(len(mean))
     if len(features) > MOST_FEATURES:
-        turns = np.argsort(-np.abs(deviations), axis=1)[:, :MOST_FEATURES].T.ravel()
+        # Among sparse counts, the largest deviations are those of the rarest words, which say little.
+        strengths = np.abs(deviations) if isinstance(values, np.ndarray) else offsets
+        turns = np.argsort(-strengths, axis=1)[:, :MOST_FEATURES].T.ravel()
         features = np.array(list(dict.fromkeys(turns.tolist()))[:MOST_FEATURES])
-        features = features[np.argsort(np.abs(deviations[:, features]).argmax(axis=0), kind="stable")]
+        features = features[np.argsort(strengths[:, features].argmax(axis=0), kind="stable")]
     return features, deviations[:, features].T
 
 
-def _spreads(findings: Findings) -> np.ndarray:
-    values = findings.fits.space.apply(findings.sample.values)
-    weights = findings.sample.weights / findings.sample.weights.sum()
-    if isinstance(values, np.ndarray):
-        return np.sqrt(weights @ np.square(values - weights @ values))
-    return np.sqrt(np.maximum(values.power(2).T @ weights - np.square(values.T @ weights), 0))
+def _moments(values: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation, which is 0 where it only reflects rounding."""
+    weights = weights / weights.sum()
+    mean = weights @ values
+    is_dense = isinstance(values, np.ndarray)
+    spread = np.sqrt(
+        np.abs(weights @ np.square(values - mean) if is_dense else weights @ values.power(2) - mean**2)
+    )
+    return mean, spread * (spread > 1e-12 * np.abs(mean))
 
 
 def center_texts(centers: np.ndarray) -> list[str]:
@@ -103,7 +113,7 @@ def center_texts(centers: np.ndarray) -> list[str]:
     if 0 < largest < 100 and step >= 1e-4:
         decimals = int(max(-np.floor(np.log10(step)), 2 if largest < 10 else 1))
         return [f"{value:z.{decimals}f}".replace("-", "\N{MINUS SIGN}") for value in centers]
-    return [number(value, step) for value in centers]
+    return numbers(centers, step)
 
 
 def _key(ax: Axes, dy: float) -> None:

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors, flows
-from whichk.plots.style import PAPER, heading, k_axis, percent
+from whichk.plots.style import PAPER, heading, inches, k_axis, percent
 from whichk.plots.view import cluster_means, principal_components
 
 FAINTEST = 0.02  # a flow of less than this share of the cluster that it feeds is not drawn
@@ -26,7 +26,7 @@ def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
     first = max(1, min(findings.k + 10, top) - MOST_K + 1)
     ks = range(first, min(top, first + MOST_K - 1) + 1)
     means = {k: cluster_means(study, scores[:, :1], k)[:, 0] for k in ks}
-    thickest, total = min(11, 160 / len(ks)), study.weights.sum()
+    thickest, total = min(11, 30 * inches(ax)[0] / len(ks)), study.weights.sum()
     lines, widths, tints = [], [], []
     for k in ks[1:]:
         flow, colors = flows(study, k), cluster_colors(findings, k)
@@ -47,6 +47,6 @@ def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
     k_axis(ax, top, findings.k)
     if len(ks) < top:
         ax.set_xlim(ks[0] - 1, ks[-1] + 1)
-    ax.set_ylabel(f"mean on principal component 1 ({percent(shares[0])})")
-    heading(ax, "How clusters split", "Dots and lines are as large as their share of the rows")
+    ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
+    heading(ax, "How clusters split", "Cluster means; size shows the share of the rows")
     return ax

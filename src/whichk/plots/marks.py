@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import CircleCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Transform
+from matplotlib.transforms import Affine2D, Transform
 from numpy.typing import ArrayLike
 
 from whichk.plots.canvas import axes
@@ -15,9 +15,7 @@ from whichk.plots.colors import ink_on, palette
 from whichk.plots.style import FAINT, INK, MUTED, PAPER, inches, label
 
 FLATTEST = 4  # data longer than this, for its width, is stretched to fill the figure
-DODGES = np.array(
-    [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (0.8, 0.8), (-0.8, -0.8), (-0.8, 0.8), (0.8, -0.8)]
-)
+DODGES = np.array([(0, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)]) / np.sqrt(2)  # in order of preference
 
 
 def partition(
@@ -53,7 +51,7 @@ def partition(
     draw_points(ax, points, labels, colors)
     if boundaries and len(centers):
         draw_regions(ax, centers, np.ones(2), colors)
-    draw_centers(ax, centers, colors)
+    draw_centers(ax, centers, colors, points, labels)
     return ax
 
 
@@ -89,7 +87,7 @@ def draw_regions(ax: Axes, centers: np.ndarray, factors: np.ndarray, colors: Seq
     cells = [(_cell(center, centers - middle, box) + middle) / factors for center in centers - middle]
     regions = PolyCollection(
         cells,
-        facecolors=to_rgba_array(colors[: len(cells)], 0.09),  # type: ignore[arg-type]
+        facecolors=to_rgba_array(colors[: len(cells)], 0.09),
         edgecolors=FAINT,
         linewidths=0.6,
         transform=ax.transLimits + ax.transAxes,
@@ -98,21 +96,30 @@ def draw_regions(ax: Axes, centers: np.ndarray, factors: np.ndarray, colors: Seq
     ax.add_collection(regions, autolim=False).set_in_layout(False)
 
 
-def draw_centers(ax: Axes, centers: np.ndarray, colors: Sequence[str]) -> None:
-    """Numbered badges. One that would cover another steps aside, leaving a dot at its centre."""
+def draw_centers(
+    ax: Axes, centers: np.ndarray, colors: Sequence[str], points: np.ndarray, labels: np.ndarray
+) -> None:
+    """Numbered badges. One that would hide its cluster or another badge stands beside a dot instead."""
     clusters = np.flatnonzero(np.isfinite(centers).all(axis=1))
-    diameter = 14 if len(clusters) <= 20 else 10.5
+    diameter = float(np.clip(14 * np.sqrt(np.prod(inches(ax)) / max(len(clusters), 1)), 9, 14))
     ax.apply_aspect()
-    places = ax.transData.transform(centers[clusters]) * 72 / ax.figure.dpi
-    steps = np.zeros_like(places)
-    for i in range(1, len(places)):
-        choices = places[i] + DODGES * diameter * 0.9
-        room = np.linalg.norm(choices[:, None] - (places + steps)[:i], axis=2).min(axis=1)
-        steps[i] = choices[np.minimum(room, 0.85 * diameter).argmax()] - places[i]
-    if (moved := steps.any(axis=1)).any():
-        ax.plot(*centers[clusters[moved]].T, ".", color=INK, markersize=4, scalex=False, scaley=False)
-    spots = ax.transData.inverted().transform((places + steps) * ax.figure.dpi / 72)
-    draw_badges(ax, spots, clusters, colors, diameter, ax.transData, clipped=True)
+    to_points = ax.transData + Affine2D().scale(72 / ax.figure.dpi)
+    places, on_page = to_points.transform(centers[clusters]), to_points.transform(points)
+    spots = places.copy()
+    for i, cluster in enumerate(clusters):
+        reaches = np.hypot(*(on_page[labels == cluster] - places[i]).T)
+        radius = np.quantile(reaches, 0.75) if len(reaches) else np.inf
+        is_hidden = radius < 0.7 * diameter
+        choices = places[i] + (DODGES[1:] * (radius + 0.6 * diameter) if is_hidden else DODGES * diameter)
+        room = np.linalg.norm(choices[:, None] - np.vstack([spots[:i], places[:i]]), axis=2)
+        spots[i] = choices[room.min(axis=1, initial=0.9 * diameter).argmax()]
+    moved = clusters[(spots != places).any(axis=1)]
+    ax.add_artist(
+        Line2D(*centers[moved].T, linestyle="", marker=".", color=INK, markersize=3, in_layout=False)
+    )
+    draw_badges(
+        ax, to_points.inverted().transform(spots), clusters, colors, diameter, ax.transData, clipped=True
+    )
 
 
 def draw_badges(
@@ -155,7 +162,7 @@ def draw_badges(
 
 
 def _cell(center: np.ndarray, centers: np.ndarray, polygon: np.ndarray) -> np.ndarray:
-    """The part of `polygon` nearest to `center`: cut along the bisector with each neighbour that reaches it."""
+    """The part of `polygon` nearest to `center`, cut along each bisector that reaches it."""
     toward = centers - center
     halfway = np.einsum("ij,ij->i", toward, toward) / 2
     polygon = polygon - center

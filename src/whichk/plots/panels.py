@@ -1,7 +1,7 @@
 """Figures of several panels."""
 
 from collections.abc import Callable, Iterable
-from textwrap import fill
+from functools import partial
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +12,8 @@ from whichk.plots import curves
 from whichk.plots.agreement import consensus
 from whichk.plots.canvas import new_figure
 from whichk.plots.heatmap import profiles
+from whichk.plots.layout import MARGIN
+from whichk.plots.lineage import clustergram
 from whichk.plots.rows import scatter
 from whichk.plots.silhouettes import silhouette_diagram
 from whichk.plots.style import INK
@@ -20,26 +22,23 @@ MOST_PANELS = 12
 
 
 def overview(findings: Findings) -> Figure:
-    """The answer; the clusters, their silhouettes and centres; the consensus and two of the curves."""
-    wanted = dict.fromkeys(
-        ["elbow", "silhouette", *findings.curves]
-        if not findings.request.by_vote
-        else [*findings.curves, "elbow"]
-    )
-    methods = [name for name in wanted if name in findings.curves or name == "elbow"]
-    evidence: list[Callable[..., Axes]] = [
-        lambda findings, ax, name=name: curves.curve(findings, name, ax=ax) for name in methods
-    ]
-    plots = [scatter, silhouette_diagram, profiles, consensus, *evidence, curves.variance_explained]
-    figure = new_figure((13.2, 7.6 + 0.12 * max(0, len(findings.curves) - 12) * 2))
+    """The answer; the clusters, their silhouettes and centres; the consensus, and the main curves."""
+    plots: list[Callable[..., Axes]] = [scatter, silhouette_diagram]
+    plots += [profiles] * (len(findings.features) > 2)  # else the scatter plot shows the centres
+    methods = sorted(findings.curves, key=lambda name: name not in curves.OWN_FIGURES)
+    plots += [consensus, *(partial(curves.curve, method=name) for name in methods)]
+    plots += [curves.elbow] * ("elbow" not in findings.curves) + [curves.variance_explained, clustergram]
+    figure = new_figure((13.2, 7.6 + 0.24 * max(0, len(findings.curves) - 12)))
     for plot, ax in zip(plots, _grid(figure, 2, 3), strict=False):
         plot(findings, ax=ax)
+    headline = findings.headline.removesuffix(".")
     figure.suptitle(
-        fill(findings.headline, 105),
-        x=0.01,
+        headline,
+        x=MARGIN / figure.get_figwidth(),
+        y=1 - MARGIN / figure.get_figheight(),
         ha="left",
-        fontsize=14,
-        fontweight="bold",
+        size=15,
+        weight="bold",
         color=INK,
         usetex=False,
     )
@@ -47,7 +46,7 @@ def overview(findings: Findings) -> Figure:
 
 
 def silhouette_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
-    """A silhouette diagram beside its scatter plot at each of `ks`: by default four k around the chosen one."""
+    """A silhouette diagram beside its scatter plot at each of `ks`: by default four around the chosen k."""
     ks = _checked(findings, ks)
     columns = 1 if len(ks) < 4 else 2
     rows = -(-len(ks) // columns)
@@ -60,7 +59,7 @@ def silhouette_panels(findings: Findings, ks: Iterable[int] | None = None) -> Fi
 
 
 def scatter_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
-    """The rows, centres and boundaries at each of `ks`: by default four k around the chosen one."""
+    """The rows, centres and boundaries at each of `ks`: by default four around the chosen k."""
     ks = _checked(findings, ks)
     columns = 2 if len(ks) == 4 else min(3, len(ks))
     rows = -(-len(ks) // columns)
@@ -86,5 +85,5 @@ def _checked(findings: Findings, ks: Iterable[int] | None) -> list[int]:
 
 def _grid(figure: Figure, rows: int, columns: int, count: int | None = None) -> list[Axes]:
     """Axes that start near their final size, since each figure fits its labels to the room that it has."""
-    figure.subplots_adjust(left=0.04, right=0.98, bottom=0.08, top=0.9, wspace=0.2, hspace=0.4)
+    figure.subplots_adjust(left=0.04, right=0.98, bottom=0.08, top=0.88, wspace=0.25, hspace=0.4)
     return [figure.add_subplot(rows, columns, place + 1) for place in range(count or rows * columns)]

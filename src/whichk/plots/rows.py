@@ -1,4 +1,6 @@
-"""The rows themselves, coloured by cluster: on their two columns, on two principal components, or along one."""
+"""The rows themselves, coloured by cluster: on two columns, two principal components, or one column."""
+
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -68,10 +70,10 @@ def _column_axes(ax: Axes, findings: Findings, view: View) -> None:
 
 
 def _log_axis(axis: Axis, knee: float, column: np.ndarray) -> None:
-    def forward(x: np.ndarray) -> np.ndarray:
+    def forward(x: Any) -> np.ndarray:
         return np.sign(x) * np.log1p(np.abs(x) / knee)
 
-    def inverse(x: np.ndarray) -> np.ndarray:
+    def inverse(x: Any) -> np.ndarray:
         return np.sign(x) * np.expm1(np.abs(x).clip(max=300)) * knee
 
     axis.axes.set(**{f"{axis.axis_name}scale": FuncScale(axis, (forward, inverse))})  # type: ignore[attr-defined]
@@ -80,7 +82,7 @@ def _log_axis(axis: Axis, knee: float, column: np.ndarray) -> None:
     ticks = np.zeros(1)
     for multiple in (1, 3) if span > 3.5 else (1, 5, 2, 3):  # the roundest first, as long as there is room
         for tick in np.outer(multiple * decades[::-1], (1, -1)).ravel():
-            if np.abs(forward(ticks) - forward(tick)).min() > span / 8:
+            if np.abs(forward(ticks) - forward(tick)).min() > span / 6:
                 ticks = np.append(ticks, tick)
     axis.set(major_locator=FixedLocator(np.sort(ticks).tolist()), major_formatter=Numbers())
 
@@ -100,12 +102,13 @@ def _plane(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: 
     k, space, colors = findings.k, findings.fits.space, cluster_colors(findings, findings.k)
     factors = np.ones(2) if view.shares is not None or space.factors is None else space.factors
     fit_limits(ax, view.points[near], factors[1] / factors[0])
-    draw_points(ax, view.points[view.drawn], findings.study.labels_at(k)[view.drawn], colors)
+    points, labels = view.points[view.drawn], findings.study.labels_at(k)[view.drawn]
+    draw_points(ax, points, labels, colors)
     if k > 1 and view.shares is None and not space.cosine and findings.study.fitter.is_kmeans:
         draw_regions(ax, findings.fits[k].centers, factors, colors)
     if space.cosine and view.shares is None:  # these centres are directions, far from rows of other lengths
         centers = cluster_means(findings.study, view.points, k)
-    draw_centers(ax, centers, colors)
+    draw_centers(ax, centers, colors, points, labels)
 
 
 def _histogram(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: np.ndarray) -> None:

@@ -10,6 +10,7 @@ from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
 from whichk.plots.marks import draw_badges
 from whichk.plots.style import (
+    BACKING,
     FAINT,
     INK,
     SMALL,
@@ -75,13 +76,10 @@ def _blade(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _name_blades(ax: Axes, found: Diagnostics, middles: np.ndarray, colors: list[str]) -> None:
-    """Numbers on the left, and shares and flags on the right, for as many blades as there is room."""
+    """Shares and numbers on the left and flags on the right, for as many blades as there is room."""
     height = 72 * inches(ax)[1]
     diameter = float(np.clip(height / found.k, 9, 14))
-    flags = dict.fromkeys(found.merged, "merged")
-    for group in found.chopped:
-        for j in group:
-            flags[j] = "merged,\nchopped" if j in flags else "chopped"
+    flags = _flags(found, "\n" if height > 30 * found.k else " ")
     if found.k * diameter < height * 1.05:
         named, places = np.arange(found.k), spread(middles, diameter / height)
     else:
@@ -90,11 +88,32 @@ def _name_blades(ax: Axes, found: Diagnostics, middles: np.ndarray, colors: list
             if (np.abs(middles[chosen] - middles[j]) * height >= diameter).all():
                 chosen.append(j)
         named, places = np.array(chosen), middles[chosen]
-    side = ax.get_yaxis_transform()
+    side, size = ax.get_yaxis_transform(), min(SMALL, 0.75 * diameter)
     draw_badges(ax, np.c_[0 * places, places], named, colors, diameter, shifted(ax, side, -0.6 * diameter, 0))
-    for j, y in zip(named, places, strict=True):
-        text = percent(found.sizes[j] / found.sizes.sum()) if found.k <= 20 else ""
-        text = f"{text} {flags.get(j, '')}".strip()
-        style = {"color": WARNING} if j in flags else {}
-        if text:
-            label(ax, 1, y, text, 3, transform=side, fontsize=min(SMALL, 0.75 * diameter), **style)
+    for j, y in zip(named.tolist(), places, strict=True):
+        if len(named) == found.k:
+            share = percent(found.sizes[j] / found.sizes.sum())
+            label(ax, 0, y, share, -1.35 * diameter, transform=side, ha="right", fontsize=size)
+        if j in flags:
+            label(
+                ax,
+                1,
+                y,
+                flags[j],
+                transform=side,
+                ha="right",
+                va="center",
+                fontsize=size,
+                color=WARNING,
+                bbox=BACKING,
+            )
+
+
+def _flags(found: Diagnostics, separator: str) -> dict[int, str]:
+    flags = dict.fromkeys(found.merged, "merged")
+    for group in found.chopped:
+        for j in group:
+            others = [str(other) for other in group if other != j]
+            company = f"{separator}with {', '.join(others)}" * (len(others) <= 2)
+            flags[j] = f"merged,{separator}chopped" if j in flags else f"chopped{company}"
+    return flags

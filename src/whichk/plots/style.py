@@ -11,7 +11,14 @@ from matplotlib.transforms import ScaledTranslation, Transform
 PAPER, INK, MUTED, FAINT, RULE, WASH = "#ffffff", "#1d2733", "#5c6773", "#aab2bb", "#e4e7eb", "#f4f6f8"
 ACCENT, HIGHLIGHT, WARNING = "#1f5fa8", "#e3edf8", "#b4451f"
 TITLE, LABEL, SMALL = 10.5, 9, 8  # points
+BACKING = {
+    "facecolor": PAPER,
+    "alpha": 0.85,
+    "linewidth": 0,
+    "boxstyle": "round,pad=0.2",
+}  # for text over marks
 ANSWER = "answer"  # the gid of whatever gives a pick away
+HEADINGS = ("title", "finding")  # gids
 
 
 def dress(ax: Axes) -> Axes:
@@ -22,16 +29,22 @@ def dress(ax: Axes) -> Axes:
     ax.grid(False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set(color=MUTED, fontsize=LABEL)
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
         axis.set_major_formatter(Numbers())
     return ax
 
 
-def heading(ax: Axes, title: str, finding: str = "", **title_font: Any) -> None:
+def heading(ax: Axes, title: str, finding: str = "") -> None:
     """What the figure is, and under it what the figure shows."""
-    font = {"fontsize": TITLE, "fontweight": "bold", "color": INK} | title_font
-    ax.set_title(title, loc="left", y=1, pad=20 if finding else 8, **font)
-    where = shifted(ax, ax.transAxes, 0, 7)
+    font: dict[str, Any] = {
+        "size": TITLE,
+        "weight": "bold",
+        "color": INK,
+        "parse_math": False,
+        "usetex": False,
+    }
+    ax.set_title(title, loc="left", y=1, pad=22 if finding else 8, gid=HEADINGS[0], **font)
+    where = shifted(ax, ax.transAxes, 0, 9)
     ax.text(
         0,
         1,
@@ -41,19 +54,19 @@ def heading(ax: Axes, title: str, finding: str = "", **title_font: Any) -> None:
         color=MUTED,
         usetex=False,
         in_layout=False,
-        gid=ANSWER,
+        gid=HEADINGS[1],
     )
 
 
 def label(ax: Axes, x: float, y: float, text: str, dx: float = 0, dy: float = 0, **style: Any) -> None:
     """Small text, `dx` and `dy` points away from a place."""
     where = shifted(ax, style.pop("transform", ax.transData), dx, dy)
-    usual = {"fontsize": SMALL, "color": MUTED, "va": "center_baseline", "usetex": False}
+    usual: dict[str, Any] = {"fontsize": SMALL, "color": MUTED, "va": "center_baseline", "usetex": False}
     ax.text(x, y, text, transform=where, **usual | style)
 
 
 def shifted(ax: Axes, transform: Transform, dx: float, dy: float) -> Transform:
-    return transform + ScaledTranslation(dx / 72, dy / 72, ax.figure.dpi_scale_trans)  # type: ignore[arg-type]
+    return transform + ScaledTranslation(dx / 72, dy / 72, ax.figure.dpi_scale_trans)
 
 
 def nothing_to_draw(ax: Axes, title: str, why: str) -> Axes:
@@ -68,7 +81,7 @@ def k_axis(ax: Axes, top: int, marked: int) -> None:
     """Whole numbers from 1 to `top`, with a band behind the k that is `marked`."""
     ticks = np.asarray(MaxNLocator(12, steps=[1, 2, 5, 10], integer=True).tick_values(1, max(top, 2)))
     ticks = np.union1d(ticks[(ticks >= 1) & (ticks <= top)], [1] if top <= 12 or top > 24 else [2])
-    ticks = np.union1d(ticks[np.abs(ticks - marked) > top / 20], [marked])
+    ticks = np.union1d(ticks[np.abs(ticks - marked) > top / 16], [marked])
     margin = max(0.5, top / 50)
     ax.set(xlim=(1 - margin, top + margin), xticks=ticks, xlabel="number of clusters k")
     half = max(0.3, top / 150)
@@ -79,7 +92,7 @@ def k_axis(ax: Axes, top: int, marked: int) -> None:
 def hide_answer(ax: Axes) -> Axes:
     """Take the chosen k, the method's pick and the subtitle off a curve, to judge it by eye first."""
     for artist in ax.get_children():
-        if artist.get_gid() == ANSWER:
+        if artist.get_gid() in (ANSWER, HEADINGS[1]):
             artist.set_visible(False)
     for text in ax.get_xticklabels():
         text.set(color=MUTED, fontweight="normal")
@@ -95,35 +108,46 @@ def bare(axis: Axis) -> None:
 
 def inches(ax: Axes) -> tuple[float, float]:
     """The room that `ax` has, near enough before layout."""
-    width, height = ax.bbox.size / ax.figure.dpi
-    return width, height
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
 def spread(places: np.ndarray, spacing: float) -> np.ndarray:
     """Places from 0 to 1, moved just enough to be `spacing` apart."""
     order, moved = np.argsort(places, kind="stable"), places.copy()
     rungs = spacing * np.arange(len(order))
-    moved[order] = np.minimum(np.maximum.accumulate(places[order] - rungs), 1 - rungs[-1]) + rungs
+    moved[order] = (
+        np.maximum.accumulate(places[order] - rungs).clip(spacing / 2, 1 - rungs[-1] - spacing / 2) + rungs
+    )
     return moved
 
 
 def number(value: float, step: float = 0) -> str:
     """A short figure: three digits, or as many as it takes to tell apart values that differ by `step`."""
-    if not np.isfinite(value):
-        return "\N{EN DASH}"
     size = abs(value)
-    if size <= 1e-6 * step or size == 0:
+    if not np.isfinite(size):
+        return "\N{EN DASH}"
+    if size <= 1e-6 * step:
         return "0"
-    digits = int(np.clip(np.floor(np.log10(size)) - np.floor(np.log10(step or size)) + 1, 3, 15))
-    if not 1e-4 <= size < 1e15:
-        text = f"{size:.{digits}g}"
-    elif size >= 1e5 and digits <= 4:
-        power = int(np.log10(size) // 3)
-        text = f"{size / 1000**power:.{digits}g}{' kMBT'[power]}"
-    else:
-        text = f"{size:,.{max(0, digits - 1 - int(np.floor(np.log10(size))))}f}"
+    power = int(np.floor(np.log10(size)))
+    digits = int(np.clip(power - np.floor(np.log10(step or size)) + 1, 3, 15))
+    if 1e-4 <= size < 1e15:
+        text = f"{size:,.{max(0, digits - 1 - power)}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
+    else:
+        text = f"{size:.{digits}g}"
     return "\N{MINUS SIGN}" * bool(value < 0) + text
+
+
+def numbers(values: np.ndarray, step: float) -> list[str]:
+    """Figures to be read together. Large ones are in thousands (k), millions (M), billions or trillions."""
+    largest = np.abs(values).max(initial=0)
+    if not 1e5 <= largest < 1e15 or 0 < step < largest / 1e4:
+        return [number(value, step) for value in values]
+    powers = (np.log10(np.maximum(np.abs(values), 1)) + 1e-4) // 3
+    return [
+        number(value / 1000**power, step / 1000**power) + ("", "k", "M", "B", "T", "Q")[int(power)]
+        for value, power in zip(values, powers, strict=True)
+    ]
 
 
 def percent(share: float) -> str:
@@ -138,11 +162,6 @@ class Numbers(Formatter):
         return number(x, abs(x) * 1e-4)
 
     def format_ticks(self, values: Any) -> list[str]:
-        step = float(np.abs(np.diff(values)).min()) if len(values) > 1 else 0
-        even = len(values) > 1 and np.allclose(np.abs(np.diff(values)), step, atol=0)
-        if even and np.abs(values).max() >= 1e5 and step >= 1e4:  # 50k beside 100k, rather than 50,000
-            return [
-                number(value / 1000) + "k" if 1e4 <= abs(value) < 1e5 else number(value, step)
-                for value in values
-            ]
-        return [number(value, step if even else 0) for value in values]
+        steps = np.abs(np.diff(values))
+        is_even = len(steps) and np.allclose(steps, steps[0], rtol=1e-3, atol=0)
+        return numbers(np.asarray(values), steps[0] if is_even else 0)

@@ -1,11 +1,14 @@
 """The plane on which the rows are drawn. It is worked out once for a result and serves every k."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from whichk.data.wording import counted
+from whichk.engines.threads import single_threaded_blas
 from whichk.findings import Findings
+from whichk.fitting.passes import group_means
 from whichk.fitting.study import Study
 
 MOST_DRAWN = 5_000
@@ -20,30 +23,31 @@ class View:
 
 
 def shown_at(findings: Findings, k: int | None) -> Findings:
-    """The clustering to draw: by default the one chosen, or the practical cut where that is a single cluster."""
+    """The clustering to draw: by default the one chosen, or at k = 1 the practical cut."""
     return findings.cut if k is None else findings.at(k)
 
 
 def pieces(findings: Findings) -> str:
     """Such as "3 clusters". The parts of one population are only segments."""
-    return counted(findings.k, "segment" if findings.is_cut else "cluster")
+    return f"Practical cut: {findings.k} segments" if findings.is_cut else counted(findings.k, "cluster")
 
 
 def view_of(findings: Findings) -> View:
     return findings.study.shared("view", lambda: _view(findings))
 
 
-def cluster_means(study: Study, values: np.ndarray, k: int) -> np.ndarray:
+def cluster_means(study: Study, values: Any, k: int) -> np.ndarray:
     """(k, columns) weighted means of `values`; NaN for a cluster that the sample missed."""
     labels, weights = study.labels_at(k), study.weights
-    sums = np.array([np.bincount(labels, column * weights, k) for column in values.T])
-    with np.errstate(invalid="ignore"):
-        return (sums / np.bincount(labels, weights, k)).T
+    return np.where(
+        np.bincount(labels, minlength=k)[:, None], group_means(values, labels, k, weights), np.nan
+    )
 
 
 def principal_components(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
     """The sample on its first two axes, or its only one, and the share of the variance along each."""
-    return findings.study.shared("principal components", lambda: _principal_components(findings))
+    with single_threaded_blas():
+        return findings.study.shared("principal components", lambda: _principal_components(findings))
 
 
 def _view(findings: Findings) -> View:

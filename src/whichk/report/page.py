@@ -7,21 +7,15 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import whichk
+from whichk import plots
 from whichk.data import atomic_write
 from whichk.data.output import FilePath
-from whichk.data.wording import counted, listed
+from whichk.data.wording import listed
 from whichk.findings import Findings
 from whichk.plots.colors import ink_on
 from whichk.plots.style import number, percent
 from whichk.report.sections import clusterings, evidence, figure
-from whichk import plots
 
-STRUCTURES = {
-    "clear": "Clear",
-    "weak": "Weak",
-    "none": "None",
-    "other_shape": "Other shape",
-}
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
 MOST_COLUMNS = 60  # to name
 
@@ -35,40 +29,38 @@ def render(findings: Findings) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, counted=counted, ink_on=ink_on, score=_score, amount=_amount)
-    beside_figures = {note for curve in findings.curves.values() for note in curve.notes}
+    environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=_amount)
+    beside_figures = tuple(note for curve in findings.curves.values() for note in curve.notes)
     return environment.get_template("report.html").render(
         findings=findings,
         source=findings.input_path.name if findings.input_path else "",
-        structure=STRUCTURES[findings.verdict.structure],
         consensus=figure(plots.consensus, findings, "Which method picks which k"),
         clusterings=clusterings(findings),
-        clustergram=figure(plots.clustergram, findings, "How clusters split as k grows"),
         evidence=evidence(findings),
-        columns=listed(findings.columns, MOST_COLUMNS),
-        notes=[note for note in findings.notes if note not in beside_figures],
+        notes=[note for note in findings.notes if not note.endswith(beside_figures)],
         settings=_settings(findings),
     )
 
 
 def write_report(findings: Findings, path: FilePath) -> None:
-    """Write the report to `path`, which is replaced only once the page is whole, and never if it is the input."""
+    """Write the report. `path` is replaced only once the page is whole, and never if it is the input."""
     with atomic_write(path, inputs=[findings.input_path]) as draft:
         draft.write_text(render(findings), encoding="utf-8", errors="replace")
 
 
 def _settings(findings: Findings) -> dict[str, str]:
     """What it takes to repeat the run."""
-    request = findings.request
+    request, schema = findings.request, findings.data.schema
     limits = {"min_cluster_size": request.min_cluster_size, "max_cluster_size": request.max_cluster_size}
     return {
+        "columns": listed(findings.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
         "random_state": str(request.seed),
         "k": "no limit" if request.allowed is None else _runs(request.allowed.tolist()),
         "methods": ", ".join(map(repr, request.methods)) if request.by_vote else "the default",
         "scale": _as_applied(request.scale, findings.scale),
         "metric": _as_applied(request.metric, findings.metric),
         **{name: str(size) for name, size in limits.items() if size is not None},
-        "Versions": ", ".join(
+        "versions": ", ".join(
             [f"whichk {whichk.__version__}", f"Python {platform.python_version()}"]
             + [f"{name} {version(name)}" for name in LIBRARIES]
         ),

@@ -8,16 +8,24 @@ import numpy as np
 
 from whichk import plots
 from whichk.findings import Findings
+from whichk.plots.canvas import Size
 from whichk.plots.heatmap import center_texts, telling_features
 from whichk.plots.panels import ks_around
 from whichk.plots.style import percent
 
 SWITCH = (3, 5)  # the fewest and the most k to offer
 CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large across half a desktop
+WIDE_CARD = (9.4, 4.2)
+DPI = 220
+BUSY, MANY = 8, 20  # clusters
 MOST_FEATURES = 40  # in the table of centres
 DISPERSION = (
     "The upper line is what data without clusters would give, and the lower one is these rows. "
     "They draw apart for as long as further clusters are real."
+)
+CLUSTERGRAM = (
+    "A clean fork is one cluster splitting in two. "
+    "Once lines cross and trade rows, the borders are cutting through groups rather than between them."
 )
 VARIANCE = (
     "This is the elbow's curve upside down: the share of all variation that lies between clusters. "
@@ -49,22 +57,34 @@ class Card:
     verdict: str
     reading: str
     notes: tuple[str, ...] = ()
+    is_wide: bool = False
 
 
-def figure(plot: Callable[..., Any], findings: Findings, alt: str, *args: Any, **options: Any) -> Picture:
-    return Picture(plots.data_uri(plot, findings, *args, dpi=170, **options), alt)
+def figure(
+    plot: Callable[..., Any],
+    findings: Findings,
+    alt: str,
+    *args: Any,
+    size: Size | None = None,
+    is_busy: bool = False,
+) -> Picture:
+    """A figure of many marks goes as a bitmap, whose size does not grow with their number."""
+    uri = plots.data_uri(plot, findings, *args, format="webp" if is_busy else "svg", size=size, dpi=DPI)
+    return Picture(uri, alt)
 
 
 def clusterings(findings: Findings) -> list[Clustering]:
-    """The k that is shown and the other candidates; with too few of those, the methods' picks and neighbours."""
-    fewest, most = SWITCH
+    """The k that is shown and the other candidates; with too few, the methods' picks and neighbours."""
+    fewest, most = SWITCH if findings.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
     candidates = [findings.cut.k, findings.verdict.k, *(k for k, _ in findings.candidates)]
     ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
     picks = [pick for pick in findings.picks.values() if pick and ks[0] / 2 <= pick <= 1.5 * ks[0]]
     for k in (*picks, *ks_around(findings, fewest)):
         if len(ks) < fewest and k > 1 and k not in ks:
             ks.append(k)
-    return [_clustering(findings.cut if k == findings.cut.k else findings.at(k), findings) for k in sorted(ks)]
+    return [
+        _clustering(findings.cut if k == findings.cut.k else findings.at(k), findings) for k in sorted(ks)
+    ]
 
 
 def evidence(findings: Findings) -> list[Card]:
@@ -72,28 +92,45 @@ def evidence(findings: Findings) -> list[Card]:
     for name, curve in findings.curves.items():
         verdict = f"{curve.title} picks k = {curve.pick}." if curve.pick else f"{curve.title} has no pick."
         cards.append(
-            Card(figure(plots.curve, findings, f"{curve.title} against k", name, size=CARD), verdict, curve.reading, curve.notes)
+            Card(
+                figure(plots.curve, findings, f"{curve.title} against k", name, size=CARD),
+                verdict,
+                curve.reading,
+                curve.notes,
+            )
         )
         if name == "elbow":
             picture = figure(plots.variance_explained, findings, "Variance explained against k", size=CARD)
             cards.append(Card(picture, "Variance explained.", VARIANCE))
         elif name == "gap":
-            picture = figure(plots.dispersion, findings, "Observed and expected log WCSS against k", size=CARD)
+            picture = figure(
+                plots.dispersion, findings, "Observed and expected log WCSS against k", size=CARD
+            )
             cards.append(Card(picture, "Where the gap comes from.", DISPERSION))
+    if len(findings.ks) > 1:
+        is_wide = len(findings.ks) > MANY
+        picture = figure(
+            plots.clustergram, findings, "Clustergram", size=WIDE_CARD if is_wide else CARD, is_busy=True
+        )
+        cards.append(Card(picture, "The clustergram.", CLUSTERGRAM, is_wide=is_wide))
     return cards
 
 
 def _clustering(at: Findings, findings: Findings) -> Clustering:
     k = at.k
     features = np.arange(len(at.features)) if len(at.features) <= MOST_FEATURES else telling_features(at)[0]
-    size = (CARD[0], float(np.clip(0.11 * k + 1, 3.8, 6.5)))
+    size = (CARD[0], float(np.clip(0.11 * k + 1, 3.8, 5)))
     return Clustering(
         at,
         _tag(findings, k),
         plots.cluster_colors(at, k),
-        figure(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size),
-        figure(plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size) if k > 1 else None,
-        figure(plots.profiles, at, f"Heat map of the centres at k = {k}") if k > 1 else None,
+        figure(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size, is_busy=True),
+        figure(plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size, is_busy=k > BUSY)
+        if k > 1
+        else None,
+        figure(plots.profiles, at, f"Heat map of the centres at k = {k}", is_busy=k > BUSY)
+        if k > 1
+        else None,
         [at.features[j] for j in features],
         [center_texts(column) for column in at.fits.centers_at(k)[:, features].T],
     )
