@@ -41,7 +41,7 @@ def run(command: Callable[..., None], name: str, words: list[str]) -> int:
         say("whichk: There is not enough memory for this table. Use fewer rows or columns.")
         return BAD_INPUT
     except typer.TyperException as error:
-        say(f"whichk: {error.format_message()} See {name} --help.")
+        say(f"whichk: {error.format_message().rstrip('.')}. See {name} --help.")
         return BAD_USAGE
     if status == INTERRUPTED:
         say("whichk: Stopped.")
