@@ -80,10 +80,10 @@ def _measure(
     offsets = _offsets(fits)
     pull, sizes, wcss = np.zeros((offsets[-1], fits[0].shape[1])), np.zeros(offsets[-1]), np.zeros(len(fits))
     is_sparse = False
-    for block_pull, block_sizes, block_wcss in rows.map(
-        partial(_tally_block, space=space, fits=fits), workers
-    ):
+    count = partial(_tally_block, space=space, fits=fits)
+    for block_pull, block_sizes, block_wcss in rows.map(count, workers, _added):
         if is_sparse := not isinstance(block_pull, np.ndarray):
+            block_pull = block_pull.tocoo()
             pull[block_pull.coords] += block_pull.data
         else:
             pull += block_pull
@@ -93,6 +93,10 @@ def _measure(
         own = slice(offsets[i], offsets[i + 1])
         shift = pull[own] - is_sparse * sizes[own, None] * centers
         yield shift / np.maximum(sizes[own, None], 1e-300), sizes[own], float(wcss[i])
+
+
+def _added(tallies: list[tuple[Any, ...]]) -> tuple[Any, ...]:
+    return tuple(sum(terms[1:], terms[0]) for terms in zip(*tallies, strict=True))
 
 
 def _label_block(block: Block, space: Space, centers: np.ndarray) -> np.ndarray:
@@ -134,17 +138,26 @@ def _tally_by_algebra(
 
 
 def _by_algebra(values: Any, fits: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Labels and squared distances through matrix products, for sparse rows and rows with missing cells."""
-    if isinstance(values, np.ndarray):
-        origin, present = fits[0][0], (~np.isnan(values)).astype(np.float64)
-        values, fits = np.nan_to_num(values - origin), [centers - origin for centers in fits]
-        lengths = (present @ np.square(centers).T for centers in fits)
-    else:
-        values, lengths = values.astype(np.float64), (squared_norms(centers) for centers in fits)
-    own_lengths = squared_norms(values)
-    for centers, length in zip(fits, lengths, strict=True):
-        distances = length - 2 * (values @ centers.T)
-        yield distances.argmin(axis=1), np.maximum(distances.min(axis=1) + own_lengths, 0)
+    """Labels and squared distances through matrix products, for sparse rows and rows with missing cells.
+
+    Such rows often lie equally near two centres. Neither rounding nor the centres' numbering may settle that.
+    """
+    present = (~np.isnan(values)).astype(np.float64) if isinstance(values, np.ndarray) else None
+    if present is None:
+        rows = values.astype(np.float64)
+        own_lengths = squared_norms(rows)
+    for centers in fits:
+        order = np.argsort(centers @ np.cos(np.arange(centers.shape[1])))
+        if present is None:
+            lengths, products = squared_norms(centers), rows @ centers.T
+        else:
+            origin = centers[order[len(order) // 2]]
+            rows, centers = np.where(present, values - origin, 0), centers - origin
+            own_lengths, lengths, products = squared_norms(rows), present @ centers.T**2, rows @ centers.T
+        distances = lengths - 2 * products
+        least = distances.min(axis=1)
+        tied = distances - 1e-14 * (lengths + own_lengths[:, None]) <= least[:, None]
+        yield order[tied[:, order].argmax(axis=1)], np.maximum(least + own_lengths, 0)
 
 
 def _split(values: Any) -> tuple[Any, Any]:
