@@ -1,4 +1,4 @@
-"""The plain record of what was found. Plots and the report read it; `Result` adds ways to show and keep it."""
+"""The plain record of what was found. Plots and the report read it; `Result` adds the ways out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace

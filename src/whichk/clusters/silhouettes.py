@@ -79,7 +79,7 @@ def _measure_block(
 
 
 def _among(values: Any, labels: np.ndarray, weights: np.ndarray, fits: Fits) -> np.ndarray:
-    if not 1 < len(np.unique(labels[weights > 0])) < len(labels):
+    if not 1 < len(np.unique(labels[weights > 0])) < np.count_nonzero(weights):
         return np.zeros(len(labels))
     metric = "cosine" if fits.space.cosine else "euclidean"
     return silhouette_samples(

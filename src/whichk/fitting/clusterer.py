@@ -17,6 +17,8 @@ from whichk.fitting.sample import Sample
 MAX_ROWS = 5000  # many clusterers take time and memory by the square of the rows
 CHUNK_ROWS = 2048
 
+Predictor = tuple[Any, np.ndarray]  # a fitted model that can predict, and our label for each of its own
+
 
 @dataclass(frozen=True, eq=False)
 class ClustererRefit:
@@ -24,9 +26,7 @@ class ClustererRefit:
 
     points: Any
     labels: np.ndarray  # (K, rows)
-    models: Sequence[
-        tuple[Any, np.ndarray] | None
-    ]  # if it can predict: itself, and our label for each of its own
+    models: Sequence[Predictor | None]
 
     @property
     def wcss(self) -> np.ndarray:
@@ -37,10 +37,10 @@ class ClustererRefit:
         return replace(self, labels=self.labels[k - 1 : k], models=self.models[k - 1 : k])
 
     def predict(self, points: Any) -> np.ndarray:
-        """By the clusterer's own `predict`. Failing that, or a cell, a row goes with the nearest fitted row."""
+        """By the clusterer's `predict`. Without one, or with a cell missing, by the nearest fitted row."""
         labels = np.full((len(self.labels), points.shape[0]), -1, np.int32)
         is_dense = isinstance(points, np.ndarray)
-        complete = np.flatnonzero(~np.isnan(points).any(axis=1)) if is_dense else []
+        complete = np.flatnonzero(~np.isnan(points).any(axis=1)) if is_dense else np.arange(0)
         for row, fitted, model in zip(labels, self.labels, self.models, strict=True):
             if len(complete) and not fitted.any():
                 row[complete] = 0
@@ -73,7 +73,6 @@ class Clusterer:
 
     def __init__(self, estimator: Any) -> None:
         from sklearn.base import clone
-        from sklearn.utils import get_tags
 
         is_estimator = hasattr(estimator, "get_params") and not isinstance(estimator, type)
         if (
@@ -85,7 +84,9 @@ class Clusterer:
                 f"clusterer={estimator!r} must be a scikit-learn estimator with n_clusters and fit_predict, "
                 "such as AgglomerativeClustering()."
             )
-        if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
+        if any(
+            str(estimator.get_params().get(name)).startswith("precomputed") for name in ("metric", "affinity")
+        ):
             raise ValueError(
                 "The clusterer must take rows, not precomputed distances. Name a metric instead."
             )
@@ -110,7 +111,7 @@ class Clusterer:
         seed, n_distinct = int(rng.integers(2**31)), len(np.unique(points, axis=0))
         weighting = {"sample_weight": weights} if np.ptp(weights) and self.takes_weights else {}
 
-        def fit_one(k: int) -> tuple[np.ndarray, tuple[Any, np.ndarray] | None]:
+        def fit_one(k: int) -> tuple[np.ndarray, Predictor | None]:
             if k == 1:
                 return np.zeros(len(points), np.int32), None
             model = clone(self._estimator).set_params(n_clusters=k)

@@ -1,6 +1,5 @@
 """Findings as the output of a notebook cell. It takes its colours and fonts from the notebook."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -13,12 +12,12 @@ _FRAME = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em">{}</
 
 
 def cell(findings: Findings) -> str:
-    picture = b64encode(plots.image(plots.overview, findings, format="png", dpi=110)).decode()
+    picture = plots.data_uri(plots.overview, findings, format="png", dpi=110)
     parts = [
         f'<p style="font-size:1.3em"><b>{escape(findings.headline)}</b></p>',
         *(f"<p>{escape(line)}</p>" for line in text.alternatives(findings)),
         _list([*findings.reasons, *text.warnings(findings)]),
-        f'<img src="data:image/png;base64,{picture}" alt="The evidence for each k" style="max-width:100%">',
+        f'<img src="{picture}" alt="The evidence for each k" style="max-width:100%">',
         _table("Each method's pick", text.pick_rows(findings)),
         _table(text.cluster_title(findings), text.cluster_rows(findings)),
         f"<p><b>Notes</b></p>{_list(findings.notes)}",

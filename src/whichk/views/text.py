@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from whichk.clusters.layout import figure, grid, wrapped
 from whichk.clusters.profiles import in_words, title_of
+from whichk.data.wording import listed
 from whichk.findings import Findings
 
 MOST_CLUSTERS = 12
@@ -37,7 +38,7 @@ def pick_rows(findings: Findings) -> list[tuple[str, str]]:
     groups = {f"k = {k}": names for k, names in findings.support.items()}
     groups["no pick"] = [name for name, curve in findings.curves.items() if curve.pick is None]
     groups["skipped"] = list(findings.skipped)
-    return [(pick, ", ".join(names)) for pick, names in groups.items() if names]
+    return [(pick, listed(names, len(names))) for pick, names in groups.items() if names]
 
 
 def warnings(findings: Findings) -> list[str]:
