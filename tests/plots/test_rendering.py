@@ -88,6 +88,14 @@ def test_at_sixty_clusters_with_long_names_no_panel_runs_into_another():
         )
 
 
+def test_long_tick_labels_do_not_run_together():
+    ax = plots.partition(BLOBS + 1.7e12)
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.get_xticklabels() if text.get_text()]
+    assert len(boxes) >= 2
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
 def test_a_colour_bar_can_be_added():
     ax = plots.profiles(penguins())
     bar = ax.figure.colorbar(ax.collections[0])

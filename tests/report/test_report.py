@@ -1,13 +1,15 @@
 import re
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 import pytest
 from bs4 import BeautifulSoup
+from sklearn.cluster import Birch
 
 import whichk
 from whichk import datasets, report
+from whichk.methods import Gap, Score
 
 SCRIPT = "<script>document.title='run'</script>"
 IMAGE = '"><img src=x onerror=alert(1)> {{ 7*7 }}'
@@ -58,6 +60,22 @@ def test_it_holds_no_row_no_left_out_value_and_no_folder(customers):
     assert "@secret" not in html
     assert "private-folder" not in html
     assert not any(f"{value:.4f}" in html for value in np.abs(r.sample.values.ravel()))
+
+
+def test_it_gives_the_methods_settings_but_not_the_data_that_a_score_carries():
+    downstream = Score(partial(lambda X, labels, target: labels.max(), target=["a diagnosis"]), name="churn")
+    X = datasets.blobs(3, 60).X
+    r = whichk.choose_k(X, k=2, methods=[Gap(n_refs=7), downstream], sample_weight=np.full(60, 2))
+    text = text_of(report.render(r))
+    assert "Gap(n_refs=7, " in text
+    assert "churn" in text
+    assert "sample_weightgiven" in text
+    assert "diagnosis" not in text
+
+
+def test_it_names_a_clusterer_with_its_settings():
+    r = whichk.choose_k(datasets.blobs(3, 60).X, k=2, methods=["dunn"], clusterer=Birch(threshold=0.25))
+    assert re.search(r"methodsdunn .* clustererBirch\(.*threshold=0.25", text_of(report.render(r)))
 
 
 def test_without_natural_clusters_it_says_so_and_shows_the_cut():

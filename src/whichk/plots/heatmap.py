@@ -12,14 +12,13 @@ from whichk.plots.canvas import axes
 from whichk.plots.colors import BELOW_TO_ABOVE, cluster_colors, ink_on
 from whichk.plots.marks import draw_badges
 from whichk.plots.names import feature_text
-from whichk.plots.style import INK, PAPER, SMALL, bare, heading, inches, label, numbers, shifted
+from whichk.plots.style import INK, LETTER, PAPER, SMALL, bare, heading, inches, label, numbers, shifted
 from whichk.plots.view import cluster_means, shown_at
 
 MOST_FEATURES = 12
 LIMIT = 2  # standard deviations, at which the colours are full
 SMALLEST = 5.5  # points; cells too narrow for numbers of this size go without
 ROW_HEIGHT = 0.3  # inches
-LETTER = 0.66 / 72  # inches, for each point of a font's size
 
 
 def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
@@ -77,7 +76,7 @@ def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None
 def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
     """The features to show, and (features, k) each cluster's offset from the mean in standard deviations.
 
-    Clusters take turns to name the feature in which they stand out most, so that small ones are described too.
+    Clusters take turns to name the feature in which they stand out most, so small ones are described too.
     """
     study, sample = findings.study, findings.sample
     values = findings.fits.space.apply(sample.values)

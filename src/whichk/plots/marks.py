@@ -105,14 +105,17 @@ def draw_centers(
     ax.apply_aspect()
     to_points = ax.transData + Affine2D().scale(72 / ax.figure.dpi)
     places, on_page = to_points.transform(centers[clusters]), to_points.transform(points)
-    spots = places.copy()
+    spots, inside = places.copy(), ax.viewLim.transformed(to_points).padded(-diameter / 2)
     for i, cluster in enumerate(clusters):
         reaches = np.hypot(*(on_page[labels == cluster] - places[i]).T)
         radius = np.quantile(reaches, 0.75) if len(reaches) else np.inf
         is_hidden = radius < 0.7 * diameter
-        choices = places[i] + (DODGES[1:] * (radius + 0.6 * diameter) if is_hidden else DODGES * diameter)
+        choices = places[i] + (
+            DODGES[1:] * (max(radius, 3) + 0.6 * diameter) if is_hidden else DODGES * diameter
+        )
         room = np.linalg.norm(choices[:, None] - np.vstack([spots[:i], places[:i]]), axis=2)
-        spots[i] = choices[room.min(axis=1, initial=0.9 * diameter).argmax()]
+        is_inside = np.array([inside.contains(*choice) for choice in choices]) & is_hidden
+        spots[i] = choices[(room.min(axis=1, initial=0.9 * diameter) + diameter * is_inside).argmax()]
     moved = clusters[(spots != places).any(axis=1)]
     ax.add_artist(
         Line2D(*centers[moved].T, linestyle="", marker=".", color=INK, markersize=3, in_layout=False)

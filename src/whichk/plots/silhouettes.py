@@ -48,7 +48,7 @@ def silhouette_diagram(findings: Findings, k: int | None = None, *, ax: Axes | N
         + [0, starts[j]]
         for j in range(k)
     ]
-    ax.add_collection(PolyCollection(blades, facecolors=colors, linewidths=0))
+    ax.add_collection(PolyCollection(blades, facecolors=colors, linewidths=0, snap=False))
     ax.set(xlim=(min(found.values.min(), -0.02) - 0.02, 1), ylim=(1, 0), xlabel="silhouette of each row")
     bare(ax.yaxis)
     ax.axvline(0, color=FAINT, linewidth=0.7)

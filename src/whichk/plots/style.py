@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
@@ -17,6 +17,7 @@ BACKING = {
     "linewidth": 0,
     "boxstyle": "round,pad=0.2",
 }  # for text over marks
+LETTER = 0.66 / 72  # a digit's width in inches, for each point of its size
 ANSWER = "answer"  # the gid of whatever gives a pick away
 HEADINGS = ("title", "finding")  # gids
 
@@ -103,7 +104,7 @@ def hide_answer(ax: Axes) -> Axes:
 def bare(axis: Axis) -> None:
     """No ticks and no spine, for an axis whose places are labelled directly."""
     axis.set_ticks([])
-    axis.axes.spines["bottom" if axis is axis.axes.xaxis else "left"].set_visible(False)
+    axis.axes.spines["bottom" if isinstance(axis, XAxis) else "left"].set_visible(False)
 
 
 def inches(ax: Axes) -> tuple[float, float]:
@@ -164,4 +165,12 @@ class Numbers(Formatter):
     def format_ticks(self, values: Any) -> list[str]:
         steps = np.abs(np.diff(values))
         is_even = len(steps) and np.allclose(steps, steps[0], rtol=1e-3, atol=0)
-        return numbers(np.asarray(values), steps[0] if is_even else 0)
+        texts = numbers(np.asarray(values), steps[0] if is_even else 0)
+        if isinstance(self.axis, XAxis) and len(steps):  # long labels take turns
+            scale = self.axis.get_transform()
+            apart = np.abs(np.diff(scale.transform(values))).min() / np.ptp(
+                scale.transform(self.axis.get_view_interval())
+            )
+            every = int(np.ceil(LETTER * SMALL * max(map(len, texts)) / (apart * inches(self.axis.axes)[0])))
+            texts = [text * (place % every == len(texts) // 2 % every) for place, text in enumerate(texts)]
+        return texts

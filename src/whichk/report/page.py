@@ -3,6 +3,7 @@
 import math
 import platform
 from importlib.metadata import version
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -12,6 +13,8 @@ from whichk.data import atomic_write
 from whichk.data.output import FilePath
 from whichk.data.wording import listed
 from whichk.findings import Findings
+from whichk.fitting.clusterer import Clusterer
+from whichk.methods import NAMES, Method, resolve
 from whichk.plots.colors import ink_on
 from whichk.plots.style import number, percent
 from whichk.report.sections import clusterings, evidence, figure
@@ -38,6 +41,7 @@ def render(findings: Findings) -> str:
         clusterings=clusterings(findings),
         evidence=evidence(findings),
         notes=[note for note in findings.notes if not note.endswith(beside_figures)],
+        is_weighted=_is_weighted(findings),
         settings=_settings(findings),
     )
 
@@ -51,20 +55,49 @@ def write_report(findings: Findings, path: FilePath) -> None:
 def _settings(findings: Findings) -> dict[str, str]:
     """What it takes to repeat the run."""
     request, schema = findings.request, findings.data.schema
-    limits = {"min_cluster_size": request.min_cluster_size, "max_cluster_size": request.max_cluster_size}
+    fitter = findings.study.fitter
+    methods = [_method(one) for one in request.methods] or list(findings.picks)  # a pickle keeps only names
+    optional = {
+        "min_cluster_size": request.min_cluster_size,
+        "max_cluster_size": request.max_cluster_size,
+        "sample_weight": "given" if _is_weighted(findings) else None,
+        "clusterer": _clusterer(fitter._estimator) if isinstance(fitter, Clusterer) else None,
+    }
     return {
         "columns": listed(findings.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
         "random_state": str(request.seed),
         "k": "no limit" if request.allowed is None else _runs(request.allowed.tolist()),
-        "methods": ", ".join(map(repr, request.methods)) if request.by_vote else "the default",
+        "methods": ", ".join(methods) if request.by_vote else "the default",
         "scale": _as_applied(request.scale, findings.scale),
         "metric": _as_applied(request.metric, findings.metric),
-        **{name: str(size) for name, size in limits.items() if size is not None},
+        **{name: str(value) for name, value in optional.items() if value is not None},
         "versions": ", ".join(
             [f"whichk {whichk.__version__}", f"Python {platform.python_version()}"]
             + [f"{name} {version(name)}" for name in LIBRARIES]
         ),
     }
+
+
+def _method(method: Method) -> str:
+    """The settings of ours, where they were changed. What a user's own object holds is not ours to show."""
+    is_ours = type(method).__module__.startswith("whichk.")
+    is_default = method.name in NAMES and [method] == resolve(method.name)
+    return repr(method) if is_ours and not is_default else method.name
+
+
+def _clusterer(estimator: Any) -> str:
+    """With plain settings only: an array among them may hold rows."""
+    settings = estimator.get_params(deep=False).items()
+    plain = [
+        f"{name}={value!r}"
+        for name, value in settings
+        if isinstance(value, int | float | str) and name != "n_clusters"
+    ]
+    return f"{type(estimator).__name__}({', '.join(plain)})"
+
+
+def _is_weighted(findings: Findings) -> bool:
+    return not math.isclose(findings.study.n_rows, findings.rows)
 
 
 def _score(value: float) -> str:
