@@ -65,9 +65,12 @@ def test_gap_bars_span_one_error():
 
 
 def test_elbow_shows_the_spread_of_starts():
-    r = whichk.choose_k(np.random.default_rng(0).random((200, 5)), k=range(1, 7), methods=[Elbow(n_runs=4)])
-    band = drawn(plots.elbow, r).collections[0].get_paths()[0].vertices
-    np.testing.assert_allclose(np.ptp(band[band[:, 0] == 6, 1]), 2 * r.errors["elbow"][5])
+    X = np.random.default_rng(0).random((400, 5))
+    plain, repeated = (whichk.choose_k(X, k=range(1, 9), methods=[Elbow(n_runs=n)]) for n in (None, 4))
+    assert repeated.errors["elbow"][7] > 0
+    for ax in (drawn(plots.elbow, repeated), drawn(plots.elbow, plain, n_runs=4)):
+        band = ax.collections[0].get_paths()[0].vertices
+        np.testing.assert_allclose(np.ptp(band[band[:, 0] == 8, 1]), 2 * repeated.errors["elbow"][7])
 
 
 def test_hide_answer_leaves_no_hint():

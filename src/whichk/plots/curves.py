@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
+from whichk.engines.threads import single_threaded_blas
 from whichk.findings import Findings
-from whichk.methods import QUALITY_BANDS, Curve, quality
+from whichk.methods import QUALITY_BANDS, Curve, Elbow, quality
 from whichk.plots.canvas import axes
 from whichk.plots.lines import (
     MOST_DOTS,
@@ -64,10 +65,16 @@ def curve(findings: Findings, method: str, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def elbow(findings: Findings, *, ax: Axes | None = None) -> Axes:
-    """Draw WCSS against k with the knee marked, and its spread over starts after `Elbow(n_runs=...)`."""
+def elbow(findings: Findings, *, n_runs: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw WCSS against k with the knee marked.
+
+    `n_runs` repeats the sweep from that many starts, to show their spread, as does `Elbow(n_runs=...)`.
+    """
+    found = starts = findings.curves.get("elbow")
+    if n_runs is not None:
+        with single_threaded_blas():
+            starts = Elbow(n_runs=n_runs).evaluate(findings.study)
     ax, wcss, k = axes(ax), findings.wcss, findings.k
-    found = findings.curves.get("elbow")
     knee = found.pick if found else None
     bend = "" if found is None else f"Bends at k = {knee}" if knee else "No bend"
     at = knee or k
@@ -77,9 +84,9 @@ def elbow(findings: Findings, *, ax: Axes | None = None) -> Axes:
     if is_steep and knee:
         finding = f"Picks k = {knee}, the bend on a linear scale"
     frame(ax, findings, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_steep))
-    if found and found.errors is not None:
-        mean = found.details["mean"]
-        draw_band(ax, mean, found.errors)
+    if starts and starts.errors is not None:
+        mean = starts.details["mean"]
+        draw_band(ax, mean, starts.errors)
         ax.plot(findings.ks, mean, color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
         label(
             ax,
