@@ -16,6 +16,7 @@ from whichk.fitting.clusterer import Clusterer, fit_clusterer
 from whichk.fitting.kmeans import MAX_K, KMeansFitter, checked_ks, checked_seed
 from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
 from whichk.fitting.study import Fitter, Study
+from whichk.guards import check_magnitudes, check_room
 from whichk.methods import evaluate, resolve
 from whichk.result import Result
 from whichk.search import Found, search
@@ -23,7 +24,6 @@ from whichk.snapshot import detached, fingerprint
 from whichk.verdict.decide import decide, feasible_ks, practical_cut, top_to_fit
 from whichk.verdict.reasons import Reasons
 from whichk.verdict.request import Request
-from whichk.widen import check_room
 
 
 def choose_k(
@@ -92,7 +92,9 @@ def choose_k(
     table = detached(prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight))
     with single_threaded_blas():
         workers.report("Reading the rows")
-        sample = filled(as_repeats(draw_sample(table.rows, seed, workers)))
+        sample = draw_sample(table.rows, seed, workers)
+        check_magnitudes(sample, table.schema.features)
+        sample = filled(as_repeats(sample))
         check_room(sample, 1 if allowed is None else int(allowed[-1]))
         scalings = Columns(sample.values, sample.weights, table.schema)
         trial, opinion = found = search(sample, scalings.spaces(scale, metric), seed, workers)

@@ -5,26 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.limits import check_memory
 from whichk.fitting.fits import Fits, fit_all_rows
 from whichk.fitting.kmeans import lifted
 from whichk.fitting.ladder import Ladder
 from whichk.fitting.passes import nearest_centers
 from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
+from whichk.guards import check_room
 from whichk.methods import Curve
-
-CENTER_COPIES = 6  # starts, steps and means are all held during a pass over the rows
-
-
-def check_room(sample: Sample, top: int) -> None:
-    """Refuse at once if the centres for k = 1..top cannot fit in memory."""
-    top, width = min(top, len(sample)), sample.values.shape[1]
-    check_memory(
-        CENTER_COPIES * 8 * width * top * (top + 1) // 2,
-        f"Fitting every k up to {top:,} in {width:,} columns",
-        "Lower k, or use fewer columns.",
-    )
 
 
 def widened(fits: Fits, study: Study, sample: Sample, top: int) -> tuple[Fits, Study]:

@@ -130,3 +130,14 @@ def test_whole_weights_act_like_repeated_rows(seed):
         np.testing.assert_allclose(weighted.scores[name], scores, rtol=1e-6, atol=1e-9, err_msg=name)
     assert np.array_equal(weighted.cut.labels.repeat(weights), repeated.cut.labels)
     np.testing.assert_allclose(weighted.cut.silhouettes.repeat(weights), repeated.cut.silhouettes)
+
+
+@pytest.mark.parametrize("factor", [1e300, 1e-200])
+def test_magnitudes_that_cannot_be_squared_are_refused(factor):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.raises(ValueError, match="largest value in column 1"):
+        whichk.choose_k(X * [1, factor])
+    with pytest.raises(ValueError, match="largest value in X"):
+        whichk.choose_k(sparse.csr_array(X * factor))
+    with pytest.raises(ValueError, match="Scale the weights"):
+        whichk.choose_k(X, sample_weight=np.full(30, factor))

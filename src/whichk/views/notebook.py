@@ -9,6 +9,7 @@ from whichk.views import text
 
 # The classes keep Jupyter from reading a name such as "cost in $" as the start of a formula.
 _FRAME = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em">{}</div>'
+_CELL = "text-align:left;padding:0.2em 1em 0.2em 0"
 
 
 def cell(findings: Findings) -> str:
@@ -30,6 +31,6 @@ def _list(sentences: Iterable[str]) -> str:
 
 
 def _table(title: str, rows: Sequence[Sequence[str]]) -> str:
-    cells = ("".join(f'<td style="text-align:left">{escape(cell)}</td>' for cell in row) for row in rows)
+    cells = ("".join(f'<td style="{_CELL}">{escape(cell)}</td>' for cell in row) for row in rows)
     body = "".join(f"<tr>{row}</tr>" for row in cells)
     return f'<p><b>{escape(title)}</b></p><table style="margin-left:0">{body}</table>' if rows else ""

@@ -1,6 +1,7 @@
 """Findings in a few lines of plain text, answer first. The notebook view shows the same parts."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from whichk.clusters.layout import figure, grid, wrapped
 from whichk.clusters.profiles import in_words, title_of
@@ -43,10 +44,12 @@ def pick_rows(findings: Findings) -> list[tuple[str, str]]:
 
 def warnings(findings: Findings) -> list[str]:
     """The diagnostics, where they cast doubt on these clusters. Segments of a cut always look chopped."""
-    found = None if findings.is_cut else findings.diagnostics
-    if found is None or not (found.merged or found.chopped or found.badly_placed_share > 0.05):
+    if findings.is_cut or (found := findings.diagnostics) is None:
         return []
-    return list(found.sentences[1:])
+    if findings.k == findings.verdict.k:  # the reasons have said which clusters touch
+        found = replace(found, chopped=())
+    is_doubtful = found.merged or found.chopped or found.badly_placed_share > 0.05
+    return list(found.sentences[1:]) if is_doubtful else []
 
 
 def cluster_title(findings: Findings) -> str:
