@@ -89,7 +89,8 @@ def choose_k(
     request = Request(allowed, resolve(methods), by_vote, scale, metric, *sizes, seed)
     clusterer, workers = None if clusterer is None else Clusterer(clusterer), Workers(n_jobs, progress)
     source = source_of(X)
-    table = detached(prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight))
+    table = prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight, workers=workers)
+    table = detached(table)
     with single_threaded_blas():
         workers.report("Reading the rows")
         sample = draw_sample(table.rows, seed, workers)

@@ -1,5 +1,6 @@
 """A silhouette for every input row, however many there are."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,27 +19,32 @@ LEAST_REFERENCE, LEAST_PER_CLUSTER = 2000, 50
 
 def row_silhouettes(fits: Fits, sample: Sample, k: int) -> Any:
     """Exact for the rows of a whole sample. Any other row is measured against the sample."""
-    if k == 1:
-        return fits.rows.per_row(_undefined, fits.workers)
-    values, weights = fits.space.apply(sample.values), sample.weights / sample.weights.max()
-    labels = (
-        np.asarray(fits.labels_at(k))[sample.positions]
-        if sample.is_whole
-        else _labels(fits, sample.values, k)
-    )
-    if sample.is_whole and sample.n_counted == sample.n_usable:
+    if k == 1 or not sample.is_whole:
+        return fits.rows.per_row(block_measure(fits, sample, k), fits.workers)
+    if sample.n_counted == sample.n_usable:
         silhouettes = np.full(sample.n_rows, np.nan)
-    else:
-        size = max(LEAST_REFERENCE, int(BUDGET / sample.n_rows / (values.shape[1] + 8)))
-        rows, shares = _from_each_cluster(labels, weights, max(LEAST_PER_CLUSTER, size // k))
-        # Only the fit in question travels with each task, and not the table.
-        lone = replace(fits, by_k={k: fits[k]}, rows=ArrayRows(None), workers=Workers(1))
-        measure = partial(_measure_block, fits=lone, k=k, reference=(values[rows], labels[rows], shares))
-        silhouettes = fits.rows.per_row(measure, fits.workers)
-    if sample.is_whole:
-        silhouettes = np.asarray(silhouettes)
-        silhouettes[sample.positions] = _among(values, labels, weights, fits)
+    else:  # rows of weight 0 are not in the sample
+        silhouettes = np.array(fits.rows.per_row(block_measure(fits, sample, k), fits.workers))
+    values, labels = fits.space.apply(sample.values), np.asarray(fits.labels_at(k))[sample.positions]
+    silhouettes[sample.positions] = _among(values, labels, sample.weights / sample.weights.max(), fits)
     return silhouettes
+
+
+def block_measure(fits: Fits, sample: Sample, k: int) -> Callable[[Block], np.ndarray]:
+    """A function, which pickles, for the silhouettes of any block's rows against rows of the sample."""
+    if k == 1:
+        return _undefined
+    labels = _labels(fits, sample.values, k)
+    size = max(LEAST_REFERENCE, int(BUDGET / sample.n_rows / (sample.values.shape[1] + 8)))
+    rows = _from_each_cluster(labels, max(LEAST_PER_CLUSTER, size // k))
+    reference = (
+        fits.space.apply(sample.values[rows]),
+        labels[rows],
+        sample.weights[rows] / sample.weights.max(),
+    )
+    # Only the fit in question travels with each task, and not the table.
+    lone = replace(fits, by_k={k: fits[k]}, rows=ArrayRows(None), workers=Workers(1))
+    return partial(_measure_block, fits=lone, k=k, reference=reference)
 
 
 def _undefined(block: Block) -> np.ndarray:
@@ -49,11 +55,9 @@ def _labels(fits: Fits, values: Any, k: int) -> np.ndarray:
     return replace(fits, rows=ArrayRows(values)).labels_at(k)
 
 
-def _from_each_cluster(labels: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most `most` rows of each cluster, and their weights."""
+def _from_each_cluster(labels: np.ndarray, most: int) -> np.ndarray:
     shuffled = np.random.default_rng(0).permutation(len(labels))
-    rows = np.concatenate([shuffled[labels[shuffled] == label][:most] for label in np.unique(labels)])
-    return rows, weights[rows]
+    return np.concatenate([shuffled[labels[shuffled] == label][:most] for label in np.unique(labels)])
 
 
 def _measure_block(

@@ -90,7 +90,7 @@ class Clusterer:
             raise ValueError(
                 "The clusterer must take rows, not precomputed distances. Name a metric instead."
             )
-        self._estimator, self.name = clone(estimator), type(estimator).__name__
+        self.estimator, self.name = clone(estimator), type(estimator).__name__
 
     def __call__(
         self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
@@ -101,7 +101,7 @@ class Clusterer:
     def takes_weights(self) -> bool:
         from sklearn.utils.validation import has_fit_parameter
 
-        return has_fit_parameter(self._estimator, "sample_weight")
+        return has_fit_parameter(self.estimator, "sample_weight")
 
     def fit(
         self, points: np.ndarray, weights: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
@@ -114,7 +114,7 @@ class Clusterer:
         def fit_one(k: int) -> tuple[np.ndarray, Predictor | None]:
             if k == 1:
                 return np.zeros(len(points), np.int32), None
-            model = clone(self._estimator).set_params(n_clusters=k)
+            model = clone(self.estimator).set_params(n_clusters=k)
             if model.get_params().get("random_state", 0) is None:
                 model.set_params(random_state=seed)
             own, codes = np.unique(model.fit_predict(points.copy(), **weighting), return_inverse=True)

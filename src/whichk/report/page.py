@@ -61,7 +61,7 @@ def _settings(findings: Findings) -> dict[str, str]:
         "min_cluster_size": request.min_cluster_size,
         "max_cluster_size": request.max_cluster_size,
         "sample_weight": "given" if _is_weighted(findings) else None,
-        "clusterer": _clusterer(fitter._estimator) if isinstance(fitter, Clusterer) else None,
+        "clusterer": _clusterer(fitter.estimator) if isinstance(fitter, Clusterer) else None,
     }
     return {
         "columns": listed(findings.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
