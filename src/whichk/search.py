@@ -16,6 +16,8 @@ from whichk.verdict.features import Measured
 from whichk.verdict.model import Opinion, weigh
 
 FIRST_TOP = 12
+MAX_HILLS = 300
+MIN_ROWS_PER_SIGN = 8  # smaller clusters show gaps by chance
 CORE_ROWS = 4000
 ROWS_PER_CLUSTER = 25  # with fewer in the core, and more in the sample, the core is drawn again, larger
 
@@ -29,6 +31,7 @@ class Trial:
         self._seed, is_dense = seed, isinstance(sample.values, np.ndarray)
         self._values = smoothed(sample.values, self._rng) if is_dense else sample.values
         self._points = self._placed(self._values)
+        self._distinct = len(np.unique(sample.values @ self._rng.random(sample.values.shape[1])))
         self._start(CORE_ROWS)
 
     def exact_points(self) -> np.ndarray:
@@ -42,7 +45,7 @@ class Trial:
     @property
     def limit(self) -> int:
         """The largest k worth trying unasked: beyond it, clusters would have under two rows."""
-        return min(MAX_K, max(1, len(self.evidence.core.rows) // 2))
+        return min(MAX_K, self._distinct, max(1, len(self.evidence.core.rows) // 2))
 
     def extend(self, top: int) -> None:
         if top * ROWS_PER_CLUSTER > self._core_rows and len(self._sample) > self._core_rows:
@@ -55,17 +58,20 @@ class Trial:
         top, curves, overall = self.evidence.top, self.evidence.curves, self.evidence.overall
         if top < self._asked or top >= self.limit:
             return 0
-        last = slice(top * 3 // 4, top)
-        is_improving = curves["silhouette"][last].max() >= np.nanmax(curves["silhouette"]) - 0.005
-        needed = max(
-            1.25 * favourite + 3,
-            1.25 * overall["hills_1"] + 3,
-            1.25 * np.nanmax(curves["islands"]) + 3,
-            1.25 * np.nanmax(curves["own_islands"]) + 3,
-            # A rise that is only the drift of finer and finer cuts has no gaps to show for it.
-            (top + 1) * (is_improving and (top <= FIRST_TOP or curves["best_depth"][last].mean() > 0.6)),
-            (top + 1) * (overall["hills_0"] > top and top < 64),
-        )
+        needed = 1.25 * favourite + 3
+        if overall["rows"] >= MIN_ROWS_PER_SIGN * top:
+            widths, last = curves["silhouette"], slice(top * 3 // 4, top)
+            is_rising = widths[last].max() > np.nanmax(widths[: top // 2 + 1]) + 0.01
+            is_peaking = widths[last].max() > np.nanmax(widths) - 0.005
+            # Finer and finer cuts also drift upwards, but have no gaps to show for it.
+            has_gaps = top <= FIRST_TOP or np.median(curves["best_surprise"][last]) > 2.5
+            if is_rising and is_peaking and has_gaps:
+                needed = max(needed, top + 1)
+            needed = max(needed, 1.25 * np.median(curves["islands"][last]) + 2)
+            if overall["spanned"] < 6:  # many groups in few columns look even at first
+                needed = max(
+                    needed, min(1.25 * overall["hills_1"] + 3, MAX_HILLS), min(overall["hills_0"], 40)
+                )
         return min(self.limit, max(int(needed), int(1.6 * top))) if int(needed) > top else 0
 
     def _placed(self, values: Any) -> np.ndarray:

@@ -44,6 +44,11 @@ class Columns:
         spaces = [self._named("none", cosine)]
         if ratio > ALIKE_SPREADS and not is_embedding:
             spaces.append(self._evened("standard", spreads))
+        if not is_embedding and len(varying) > 1:
+            # A column that parts groups is wide because of them, and standardising would squeeze them together.
+            inner, smooth = spreads * self._inner_share(), (spreads > 0) & ~self.one_hot & ~self._flags()
+            if all(np.ptp(np.log(inner[smooth] / other)) > np.log(2) for other in (1, spreads[smooth])):
+                spaces.insert(1, self._evened("within", inner))
         if (knees := self._knees(self._skewed())).any():
             logs = Space(factors=np.ones(len(knees)), knees=knees).apply(self.values)
             # Logs have no unit, so they need no more scaling unless other columns stand beside them.
@@ -127,6 +132,24 @@ class Columns:
         reach = np.where(high > low, high - low, np.inf)
         return values.clip(low - reach, high + reach)
 
+    def _inner_share(self) -> np.ndarray:
+        """Each column's spread within its own humps, over its whole spread. 1 for one hump, or few values."""
+        ordered = np.sort(self.values[:: len(self.values) // PROFILE_ROWS + 1], axis=0).astype(np.float64)
+        n, shares = len(ordered), np.ones(ordered.shape[1])
+        if n < 40:
+            return shares
+        window = max(5, int(np.sqrt(n) / 2))
+        spans = ordered[window:] - ordered[:-window]
+        densest = np.maximum(np.minimum.accumulate(spans), np.minimum.accumulate(spans[::-1])[::-1])
+        is_gap = (spans > (4 + 50 / window) * densest) & (spans.min(axis=0) > 0)
+        for j in np.flatnonzero(is_gap.any(axis=0)):
+            column, gaps = ordered[:, j], np.flatnonzero(is_gap[:, j])
+            runs = np.split(gaps, np.flatnonzero(np.diff(gaps) > window) + 1)
+            cuts = [run[0] + np.diff(column[run[0] : run[-1] + window + 1]).argmax() + 1 for run in runs]
+            inner = sum(np.abs(hump - hump.mean()).sum() for hump in np.split(column, cuts))
+            shares[j] = inner / np.abs(column - column.mean()).sum()
+        return shares
+
     def _flags(self) -> np.ndarray:
         """Columns with two values, unless there is no other kind to prefer."""
         low, high = self.values.min(axis=0), self.values.max(axis=0)
@@ -176,4 +199,8 @@ class Columns:
         return [f"Beware: {name} holds {share:.1%} of the variance, so the others hardly count.{advice}"]
 
 
-_SCALED = {"standard": "standardised", "robust": "scaled by their interquartile ranges"}
+_SCALED = {
+    "standard": "standardised",
+    "robust": "scaled by their interquartile ranges",
+    "within": "scaled by their spread within groups",
+}

@@ -1,6 +1,6 @@
 """Passes over all rows: labels, and exact WCSS, sizes and means for many k at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -36,7 +36,11 @@ def nearest_centers(values: Any, fits: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def label_rows(rows: Rows, space: Space, centers: np.ndarray, workers: Workers) -> Any:
-    return rows.per_row(partial(_label_block, space=space, centers=centers), workers)
+    return rows.per_row(labeller(space, centers), workers)
+
+
+def labeller(space: Space, centers: np.ndarray) -> Callable[[Block], np.ndarray]:
+    return partial(_label_block, space=space, centers=centers)
 
 
 def group_means(values: Any, labels: np.ndarray, k: int, weights: np.ndarray | None = None) -> np.ndarray:

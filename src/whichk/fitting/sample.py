@@ -1,7 +1,7 @@
 """One pass over all rows for a weighted sample that keeps small and distant groups."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -46,20 +46,42 @@ class Sample:
 
 def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> Sample:
     """Every row of a small table, else about `SAMPLE_ROWS` whose weights make sums unbiased."""
-    wanted = max(SAMPLE_ROWS, min_rows)
-    for quota in (max(MIN_BLOCK_QUOTA, OVERSAMPLING * wanted // rows.n_blocks), wanted):
+    wanted, expected = OVERSAMPLING * max(SAMPLE_ROWS, min_rows), rows.n_rows
+    for _ in range(2):
+        cut = _Cut(wanted / max(expected, 1), wanted, seed)
         parts: list[Sample] = []
         rng, held = np.random.default_rng([seed, 1]), 0
-        for part in rows.map(partial(_sample_block, quota=quota, seed=seed), workers):
+        for part in rows.map(cut.block, workers, cut.merge):
             parts.append(part)
             held += len(part)
             if held > 4 * OVERSAMPLING * _size(part, min_rows):
                 parts = [_thinned(_joined(parts), OVERSAMPLING * _size(part, min_rows), rng)]
                 held = len(parts[0])
         sample = _joined(parts)
-        if sample.is_whole or len(sample) >= _size(sample, min_rows):  # else the blocks were very uneven
+        if sample.is_whole or 2 * sample.n_counted > expected:  # else the blocks handed in too little
             break
+        expected = sample.n_counted
     return _thinned(sample, _size(sample, min_rows), rng)
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """How the rows are thinned where they lie, before the sample is drawn from what is handed in."""
+
+    share: float
+    most: int
+    seed: int
+
+    def block(self, block: Block) -> Sample:
+        return self._applied(_counted(block), 2, block.number)
+
+    def merge(self, parts: list[Sample]) -> Sample:
+        sample = _joined(parts)
+        return self._applied(sample, 3, int(sample.positions.sum()))
+
+    def _applied(self, sample: Sample, *identity: int) -> Sample:
+        quota = min(self.most, max(MIN_BLOCK_QUOTA, ceil(self.share * sample.n_counted)))
+        return _thinned(sample, quota, np.random.default_rng([self.seed, *identity]))
 
 
 def as_repeats(sample: Sample) -> Sample:
@@ -96,7 +118,8 @@ def _size(sample: Sample, min_rows: int) -> int:
     return max(min_rows, MIN_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1)))
 
 
-def _sample_block(block: Block, quota: int, seed: int) -> Sample:
+def _counted(block: Block) -> Sample:
+    """The block's rows that have a number and a weight."""
     values, n = block.values, block.values.shape[0]
     weights = np.ones(n) if block.weights is None else block.weights
     usable, n_incomplete = np.ones(n, bool), 0
@@ -105,9 +128,7 @@ def _sample_block(block: Block, quota: int, seed: int) -> Sample:
         usable, n_incomplete = present.any(axis=1), int((~present.all(axis=1)).sum())
     counted = usable & (weights > 0)
     sample = Sample(values, weights, np.arange(n), n, int(usable.sum()), int(counted.sum()), n_incomplete)
-    if sample.n_counted < n:
-        sample = sample.take(np.flatnonzero(counted), weights[counted])
-    return _thinned(sample, quota, np.random.default_rng([seed, 2, block.number]))
+    return sample if sample.n_counted == n else sample.take(np.flatnonzero(counted), weights[counted])
 
 
 def _joined(parts: list[Sample]) -> Sample:

@@ -1,0 +1,181 @@
+"""Groups that k-means can trace, in every layout, size and shape; with k = 1, one population."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+
+def between(rng, low, high):
+    """Log-uniform."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def one_of(rng, chances):
+    options, weights = list(chances), np.array(list(chances.values()), float)
+    return options[rng.choice(len(options), p=weights / weights.sum())]
+
+
+def rotation(rng, d, wide=None):
+    """d orthonormal rows, in `wide` dimensions."""
+    return np.linalg.qr(rng.normal(size=(wide or d, d)))[0].T
+
+
+def draw_k(rng):
+    low, high = one_of(rng, {(2, 4): 44, (5, 9): 34, (10, 20): 13, (21, 55): 7, (56, 130): 1.5})
+    return int(rng.integers(low, high + 1))
+
+
+def draw_width(rng):
+    low, high = one_of(
+        rng, {(1, 1): 4, (2, 2): 30, (3, 4): 20, (5, 12): 24, (13, 40): 14, (41, 200): 7, (201, 3000): 1}
+    )
+    return round(between(rng, low, high))
+
+
+def draw_sizes(rng, k, d):
+    rows = between(
+        rng, *one_of(rng, {(8, 20): 1, (20, 100): 14, (100, 1000): 55, (1000, 6000): 28, (6000, 1e5): 2})
+    )
+    if d <= 8 and rng.random() < 0.002:
+        rows = between(rng, 1e5, 2e6)
+    rows = min(
+        max(rows, k * (between(rng, 4, 15) if k < 5 else between(rng, 10, 90))),
+        max(2e6 / d, 15 * k) + (d <= 8) * 2e6,
+    )
+    spread = one_of(rng, {1: 30, 2: 25, 4: 22, 12: 13, 70: 10})
+    shares = spread ** rng.random(k)
+    sizes = np.maximum(rows * shares / shares.sum(), min(rows / k, 12))
+    if k > 1 and rows > 600 and rng.random() < 0.06:
+        sizes[0] = max(10, rows * between(rng, 0.0005, 0.02))
+    return sizes.round().astype(int)
+
+
+KINDS = {
+    "normal": 50,
+    "t": 8,
+    "radial_t": 7,
+    "laplace": 4,
+    "box": 8,
+    "ball": 6,
+    "gamma": 6,
+    "bent": 5,
+    "halo": 3,
+    "wedge": 3,
+}
+
+
+def noise(rng, kind, n, d, level):
+    """Rows of about unit spread. `level`, from 0 to 1, is how far they depart from a Gaussian."""
+    z = rng.normal(size=(n, d))
+    if kind in ("t", "radial_t"):
+        freedom = 2 * 6 ** (1 - level)
+        return (
+            z / np.sqrt(rng.chisquare(freedom, (n, d if kind == "t" else 1)) / freedom) / (1 + 0.35 * level)
+        )
+    if kind == "laplace":
+        return rng.laplace(scale=0.7, size=(n, d))
+    if kind == "box":
+        return rng.uniform(-1.73, 1.73, (n, d))
+    if kind == "ball":
+        return z / np.linalg.norm(z, axis=1, keepdims=True) * rng.random((n, 1)) ** (1 / d) * np.sqrt(d + 2)
+    if kind == "gamma":
+        shape = 8 ** (1 - level)
+        return (rng.gamma(shape, size=(n, d)) - shape) / np.sqrt(shape)
+    if kind == "wedge":
+        corners = rng.dirichlet(np.full(d + 1, 1 + level), n)[:, :d]
+        return (corners - 1 / (d + 1)) * (d + 1) * np.sqrt(1 + level)
+    if kind == "halo":
+        return z * np.where(rng.random((n, 1)) < 0.25, 1.2 + level, 0.7)
+    if kind == "bent" and d > 1:
+        z[:, 0] = rng.uniform(-1.8, 1.8, n) if level > 0.5 else z[:, 0]
+        z[:, -1] = 0.5 * z[:, -1] + (0.15 + 0.3 * level) * (z[:, 0] ** 2 - 1)
+    return z
+
+
+def stretching(rng, d, ratio):
+    """A linear map, as a function, that makes noise up to `ratio` times as long as it is wide."""
+    style = one_of(rng, {"turned": 5, "factor": 2, "chain": 1, "axes": 2})
+    if style == "factor" or (style == "turned" and d > 60):
+        loadings = rng.normal(size=(rng.integers(1, 4), d)) if rng.random() < 0.5 else np.ones((1, d))
+        share = rng.uniform(0.1, 0.9)
+        return lambda z: (
+            np.sqrt(1 - share) * z
+            + np.sqrt(share / len(loadings)) * rng.normal(size=(len(z), len(loadings))) @ loadings
+        )
+    if style == "chain" and d <= 200:
+        steps = np.abs(np.arange(d)[:, None] - np.arange(d))
+        root = np.linalg.cholesky(rng.uniform(0.3, 0.9) ** steps).T
+        return lambda z: z @ root
+    lengths = ratio ** -(rng.random(d) if d > 3 else rng.permutation(np.linspace(0, 1, d)))
+    turn = rotation(rng, d) if style == "turned" else None
+    return lambda z: z * lengths if turn is None else z * lengths @ turn
+
+
+def layout(rng, k, d):
+    """k centres, on no particular scale."""
+    style = one_of(
+        rng, {"scattered": 25, "packed": 40, "grid": 8, "line": 5, "ring": 4, "corners": 5, "nested": 13}
+    )
+    if style == "nested" and k > 2:
+        n_parents = rng.integers(2, k) if rng.random() < 0.6 else k - 1
+        parents = _packed(rng, n_parents, d, 10)
+        family = np.sort(np.concatenate([np.arange(n_parents), rng.integers(n_parents, size=k - n_parents)]))
+        children = np.vstack([_packed(rng, size, d, 10) for size in np.bincount(family)])
+        return parents[family] * between(rng, 1.8, 7) * np.bincount(family).max() ** (0.5 / d) + children
+    if style == "packed" or (style == "scattered" and ((k > 12 and d < 4) or d == 1)):
+        return _packed(rng, k, d, one_of(rng, {3: 1, 8: 2, 30: 2}))
+    if style == "grid":
+        axes = min(d, rng.integers(2, 4))
+        side = int(np.ceil(k ** (1 / axes) - 1e-9))
+        flat = np.array(np.unravel_index(np.arange(k), (side,) * axes), float).T
+        flat += rng.normal(size=flat.shape) * rng.choice([0, 0.1])
+    elif style == "line" or d == 1:
+        flat = np.cumsum(1 + rng.random((k, 1)) * rng.choice([0, 1.5]), axis=0)
+    elif style == "ring" and k < 25:
+        angles = 2 * np.pi * np.arange(k - (has_hub := k > 4 and rng.random() < 0.5)) / (k - has_hub)
+        flat = np.vstack([np.c_[np.cos(angles), np.sin(angles)], np.zeros((int(has_hub), 2))])
+    elif style == "corners" and k <= d:
+        flat = np.eye(k)
+    else:
+        axes = d if rng.random() < 0.7 else rng.integers(2, d + 1)
+        flat = rng.normal(size=(k, axes)) if rng.random() < 0.5 else rng.random((k, axes))
+    if flat.shape[1] < min(d, 200) and rng.random() < 0.5:
+        return flat @ rotation(rng, flat.shape[1], d)
+    return np.pad(flat, ((0, 0), (0, d - flat.shape[1])))
+
+
+def _packed(rng, k, d, tries):
+    """Each centre the most remote of a few tries; the closest two end up 1 apart."""
+    sides = 1 + rng.random(d) * rng.choice([0, 2])
+    centers = rng.random((1, d)) * sides
+    for _ in range(k - 1):
+        options = rng.random((tries, d)) * sides
+        centers = np.vstack([centers, options[cdist(options, centers).min(axis=1).argmax()]])
+    gaps = cdist(centers, centers)
+    return (centers - centers.mean(axis=0)) / gaps[gaps > 0].min(initial=np.inf)
+
+
+def groups(rng, k, d, sizes):
+    """Rows and their groups. The closest two groups lie from 3 to 16 of their standard deviations apart."""
+    kind, level, varied = one_of(rng, KINDS), rng.random(), rng.random() < 0.12
+    style, ratio = one_of(rng, {"round": 45, "shared": 22, "own": 33}), between(rng, 1.3, 7)
+    shared, widest = stretching(rng, d, ratio), one_of(rng, {1: 50, 1.6: 20, 3: 18, 8: 12})
+    parts = []
+    for size in sizes:
+        part = noise(rng, one_of(rng, KINDS) if varied else kind, size, d, level)
+        if style != "round":
+            part = (shared if style == "shared" else stretching(rng, d, ratio ** rng.uniform(0.4, 1)))(part)
+        parts.append(part * widest ** rng.random())
+    labels = np.repeat(np.arange(k), sizes)
+    if k == 1:
+        return parts[0], labels
+    centers = layout(rng, k, d)
+    wanted = between(rng, *one_of(rng, {(3, 4): 14, (4, 6): 38, (6, 9): 34, (9, 16): 14}))
+    # A gap must be wider to show beside a much larger group, among flat-topped groups or in very few rows.
+    wanted += 0.5 * (kind in ("box", "ball")) + 1.0 * (sizes.mean() < 15) + 0.6 * (d / sizes.mean()) ** 0.5
+    imbalance = np.abs(np.log(sizes[:, None] / sizes))
+    lengths = cdist(centers, centers) + np.diag(np.full(k, np.inf))
+    spreads = np.array(
+        [((part[:300] @ (centers - centers[j]).T) / lengths[j]).std(axis=0) for j, part in enumerate(parts)]
+    )
+    centers *= ((wanted + 0.5 * imbalance) * (spreads + spreads.T) / 2 / lengths).max()
+    return np.vstack(parts) + centers[labels], labels
