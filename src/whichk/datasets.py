@@ -61,7 +61,7 @@ def close_pair(
 def unequal_sizes(
     n_clusters: int = 4, n_rows: int = 1000, *, spread: float = 1, random_state: Any = 0
 ) -> Dataset:
-    """Clusters from large and wide to small and tight. Splitting a large one can pay more than finding a small one."""
+    """Clusters from large and wide to small and tight. The small ones are easily missed."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state, smallest=1 / 15)
     widths = spread * np.geomspace(1.7, 0.6, n_clusters)
     return _around(_places(n_clusters, 9, rng), labels, widths[labels, None], rng)
@@ -101,7 +101,7 @@ def rings(n_clusters: int = 2, n_rows: int = 800, *, spread: float = 1, random_s
 def no_clusters(
     n_clusters: int = 1, n_rows: int = 600, *, spread: float = 1, random_state: Any = 0
 ) -> Dataset:
-    """Points strewn evenly over a square. The true k is 1, whatever `n_clusters` says."""
+    """Points strewn evenly over a square. The true k is 1, however many clusters are asked for."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state)
     return Dataset(10 * spread * rng.uniform(-1, 1, (n_rows, 2)), np.zeros_like(labels))
 
@@ -126,7 +126,7 @@ def penguins() -> Any:
 def _start(
     n_clusters: int, n_rows: int, spread: float, random_state: Any, smallest: float = 1
 ) -> tuple[np.random.Generator, np.ndarray]:
-    """A random stream, and shuffled labels whose counts fall from the first cluster to `smallest` times it."""
+    """A random stream, and shuffled labels whose last count is `smallest` times the first."""
     check_count("n_clusters", n_clusters, 1)
     if n_clusters > MAX_CLUSTERS:
         raise ValueError(f"n_clusters={n_clusters} is too many. The generators make up to {MAX_CLUSTERS}.")

@@ -1,0 +1,192 @@
+"""The four demos and the quiz's guessing round. Each request describes its own data."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whichk import plots
+from whichk.choose import choose_k
+from whichk.datasets import GENERATORS, Dataset
+from whichk.engines.threads import single_threaded_blas
+from whichk.explorer import limits, views
+from whichk.explorer.views import Json, picture
+from whichk.fitting.steps import STARTS, Step, lloyd_steps
+from whichk.methods import DEFAULT, NAMES, evaluate, resolve
+from whichk.plots import steps as step_plots
+from whichk.result import Result
+
+Query = Mapping[str, str]
+KEPT = 8  # datasets
+GUESSED = ("blobs", "close_pair", "unequal_sizes", "overlapping", "blobs", "nested", "no_clusters")
+NARRATION = {
+    "start": "The centres start on {k} of the rows. No row has a cluster yet.",
+    "assign": "Each row goes to its nearest centre. {changed:,} changed colour, and WCSS is {wcss:,.0f}.",
+    "move": "Each centre goes to the mean of its rows. WCSS falls to {wcss:,.0f}.",
+    "settled": "No row changes cluster, so the run has settled, at a WCSS of {wcss:,.0f}.",
+}
+NOTICEABLE = 0.02  # a run that ends this share above the best fit is stuck, rather than just different
+
+
+class Recipe(NamedTuple):
+    shape: str
+    clusters: int
+    rows: int
+    spread: float
+    seed: int
+
+    @classmethod
+    def of(cls, query: Query) -> "Recipe":
+        numbers = (limits.number(query, name) for name in cls._fields[1:])
+        return cls(limits.choice(query, "shape", GENERATORS), *numbers)
+
+    def make(self) -> Dataset:
+        return GENERATORS[self.shape](self.clusters, self.rows, spread=self.spread, random_state=self.seed)
+
+    @property
+    def top(self) -> int:
+        return max(10, self.clusters + 3)
+
+
+def shapes() -> list[Json]:
+    """Each generator's name, description and usual size."""
+    return [
+        {
+            "name": name,
+            "about": make.__doc__,
+            "clusters": inspect.signature(make).parameters["n_clusters"].default,
+            "rows": inspect.signature(make).parameters["n_rows"].default,
+        }
+        for name, make in GENERATORS.items()
+    ]
+
+
+def elbow(query: Query) -> Json:
+    result = _at_k(query, "elbow")
+    k, wcss, pick = result.k, result.wcss, result.picks["elbow"]
+    explained = result.variance_explained[k - 1]
+    text = f"At k = {k}, WCSS is {wcss[k - 1]:,.0f}, and {explained:.1%} of the variance is explained."
+    if k < len(wcss):
+        text += f" One more cluster would lower WCSS by {1 - wcss[k] / wcss[k - 1]:.0%}."
+    finding = f"The elbow is at k = {pick}." if pick else "The curve has no elbow."
+    return _frame(query, result, finding, text, [_elbow(result), views.scatter(result)])
+
+
+def silhouette(query: Query) -> Json:
+    result = _at_k(query, "silhouette")
+    finding = f"The mean silhouette is highest at k = {result.picks['silhouette']}."
+    figures = [views.diagram(result), views.scatter(result)]
+    return _frame(query, result, finding, " ".join(views.diagnosis(result)), figures)
+
+
+def k_means(query: Query) -> Json:
+    recipe, k = Recipe.of(query), limits.number(query, "centres", limits.RANGES["clusters"])
+    start, attempt = limits.choice(query, "start", STARTS), limits.number(query, "attempt", (0, 10**9))
+    points, steps = _steps(recipe, k, start, attempt)
+    at = limits.number({"step": 0, **query}, "step", (0, len(steps) - 1))
+    step, best = steps[at], _result(recipe).wcss[k - 1]
+    text = NARRATION[step.action].format(k=k, changed=step.n_changed, wcss=step.wcss)
+    if step.action == "settled" and step.wcss > (1 + NOTICEABLE) * best:
+        text += f" That is a local optimum: the best fit found has {best:,.0f}. Try a new start."
+    figures = [
+        picture(f"The rows, centres and boundaries at step {at}", step_plots.step, points, steps, at),
+        picture(f"WCSS up to step {at}", step_plots.descent, steps, at, best),
+    ]
+    return {"step": at, "top": len(steps) - 1, "text": text, "figures": figures}
+
+
+def all_methods(query: Query) -> Json:
+    recipe = Recipe.of(query)
+    data, result = recipe.make(), _result(recipe)
+    marked = result.at(data.k)
+    figures = [
+        _truth(data),
+        _elbow(marked),
+        *(views.curve(marked, name) for name in ("silhouette", "gap")),
+        picture("AIC and BIC against k", plots.information, marked),
+        views.curve(marked, "prediction_strength"),
+    ]
+    finding = f"The true k is {data.k}. Weighing all the evidence, whichk says {result.headline}"
+    return {"true": data.k, "finding": finding, "picks": _picks(result.curves), "figures": figures}
+
+
+def more_methods(query: Query) -> Json:
+    others = resolve([name for name in NAMES if name not in (*DEFAULT, "hopkins")])  # Hopkins picks no k
+    with single_threaded_blas():
+        return {"picks": _picks(evaluate(others, _result(Recipe.of(query)).study)[0])}
+
+
+def guess(query: Query) -> Json:
+    result = _result(_mystery(query))
+    return {
+        "figures": [
+            picture(f"{result.curves[name].title} against k", _unmarked, result, name)
+            for name in ("elbow", "silhouette", "gap")
+        ]
+    }
+
+
+def reveal(query: Query) -> Json:
+    recipe = _mystery(query)
+    data, result = recipe.make(), _result(recipe)
+    figures = [_truth(data), picture("Which method picks which k", plots.consensus, result, true_k=data.k)]
+    return {"true": data.k, "about": GENERATORS[recipe.shape].__doc__, "figures": figures}
+
+
+DEMOS: dict[str, Callable[[Query], Json]] = {
+    demo.__name__.replace("_", "-"): demo
+    for demo in (elbow, silhouette, k_means, all_methods, more_methods, guess, reveal)
+}
+
+
+def warm_up() -> None:
+    """Load the kernels and the fonts while the browser is still starting."""
+    views.scatter(_result(Recipe("blobs", 4, 600, 1.0, 0)))
+
+
+@lru_cache(KEPT)
+def _result(recipe: Recipe) -> Result:
+    return choose_k(recipe.make().X, range(1, recipe.top + 1), scale="none", columns=[0, 1])
+
+
+@lru_cache(KEPT)
+def _steps(recipe: Recipe, k: int, start: str, attempt: int) -> tuple[np.ndarray, list[Step]]:
+    points = recipe.make().X
+    return points, lloyd_steps(points, k, start, np.random.default_rng([recipe.seed, attempt]))
+
+
+def _at_k(query: Query, method: str) -> Result:
+    """At the k asked for, or else at the method's own pick."""
+    recipe = Recipe.of(query)
+    result = _result(recipe)
+    return result.at(limits.number({"k": result.picks[method] or 1, **query}, "k", (1, recipe.top)))
+
+
+def _frame(query: Query, result: Result, finding: str, text: str, figures: list[Json]) -> Json:
+    finding += f" The true k is {Recipe.of(query).make().k}."
+    return {"k": result.k, "top": len(result.ks), "finding": finding, "text": text, "figures": figures}
+
+
+def _elbow(result: Result) -> Json:
+    return picture("WCSS against k", plots.elbow, result, log=False)
+
+
+def _truth(data: Dataset) -> Json:
+    return picture(f"The points, coloured by their {data.k} true clusters", step_plots.truth, *data)
+
+
+def _picks(curves: Mapping[str, Any]) -> list[Json]:
+    return [{"title": curve.title, "pick": curve.pick} for curve in curves.values()]
+
+
+def _mystery(query: Query) -> Recipe:
+    rng = np.random.default_rng(seed := limits.number(query, "seed"))
+    shape = GUESSED[rng.integers(len(GUESSED))]
+    return Recipe(shape, int(rng.integers(3 if shape == "close_pair" else 2, 8)), 600, 1.0, seed)
+
+
+def _unmarked(result: Result, method: str) -> Any:
+    ax = plots.elbow(result, log=False) if method == "elbow" else plots.curve(result, method)
+    return plots.hide_answer(ax)

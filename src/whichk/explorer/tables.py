@@ -1,0 +1,75 @@
+"""A table that the page has opened: an upload, an example, or the file named on the command line."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from whichk import datasets
+from whichk.data import Source, prepare, read
+from whichk.data.files import source_of
+from whichk.explorer import limits
+
+EXAMPLES = ("penguins", *datasets.GENERATORS)
+READING = ("sheet", "separator", "decimal", "header_row", "encoding")
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    name: str
+    source: Source
+    expression: str  # Python that gives the same table
+    n_bytes: int = 0  # held for this tab alone
+
+    def summary(self) -> dict[str, Any]:
+        """Its name and columns, and which of them are used unless the user says otherwise."""
+        summary = {"name": self.name, "columns": self.source.names, "used": (), "reasons": {}}
+        with suppress(ValueError):  # the run will say why no column serves, and the user can then tick some
+            schema = prepare(self.source).schema
+            summary |= {"used": schema.columns, "reasons": schema.left_out}
+        return summary
+
+    def script(self, options: Mapping[str, Any], k: int | None) -> str:
+        """Python that repeats a run with these `options`, and then moves to `k`."""
+        arguments = [self.expression, *(f"{name}={value!r}" for name, value in options.items())]
+        call = ", ".join(arguments)
+        if len(call) > 60:
+            call = "".join(f"\n    {argument}," for argument in arguments) + "\n"
+        lines = ["import whichk", *["import whichk.data"] * self.expression.startswith("whichk.data."), ""]
+        lines += [f"result = whichk.choose_k({call})", *[f"result = result.at({k})"] * (k is not None)]
+        return "\n".join([*lines, "print(result)", ""])
+
+
+def reading_options(given: Mapping[str, str]) -> dict[str, Any]:
+    options: dict[str, Any] = {name: given[name] for name in READING if given.get(name)}
+    if "header_row" in options:
+        options["header_row"] = limits.number(given, "header_row", (0, 10**6))
+    return options
+
+
+def open_file(path: Path, **options: Any) -> Opened:
+    return Opened(path.name, read(path, **options), _expression(str(path), options))
+
+
+def open_upload(content: bytes, name: str, **options: Any) -> Opened:
+    """`name` is only what the file is called: nothing is read from or written to the disk."""
+    source = read(content, name=name, **options)
+    n_bytes = source.cells.estimated_size() if source.is_frame else source.cells.nbytes
+    if n_bytes > limits.HELD_BYTES:
+        raise ValueError(
+            f"{name} holds {n_bytes / 10**6:,.0f} MB of cells, and the limit for an upload is "
+            f"{limits.HELD_BYTES / 10**6:,.0f} MB. Open it with: whichk explore FILE"
+        )
+    return Opened(name, source, _expression(name, options), n_bytes)
+
+
+def open_example(name: str) -> Opened:
+    if name == "penguins":
+        return Opened(name, source_of(datasets.penguins()), "whichk.datasets.penguins()")
+    return Opened(name, source_of(datasets.GENERATORS[name]().X), f"whichk.datasets.{name}().X")
+
+
+def _expression(path: str, options: Mapping[str, Any]) -> str:
+    arguments = "".join(f", {name}={value!r}" for name, value in options.items())
+    return f"whichk.data.read({path!r}{arguments})" if options else repr(path)

@@ -1,0 +1,149 @@
+"""Your data, in real Chromium."""
+
+import runpy
+
+import polars as pl
+import pytest
+
+import whichk
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def upload(page, path):
+    page.set_input_files("#file", path)
+    expect(page.locator("#table-name")).to_have_text(path.name)
+    settled(page)
+
+
+def settled(page):
+    expect(page.locator("#running")).to_be_hidden()
+    expect(page.locator("#result")).to_be_visible()
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).click()
+    return started.value.path()
+
+
+def expect_k(page, k):
+    expect(page.locator("#clusters tr")).to_have_count(k)
+    assert [str(k) in image.get_attribute("alt") for image in page.locator("#k-figures img").all()] == [
+        True
+    ] * 3
+
+
+def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, monkeypatch):
+    page = visit()
+    upload(page, table)
+    expected = whichk.choose_k(table)
+    expect(page.locator("#headline")).to_have_text(expected.headline)
+    labelled = pl.read_csv(download(page, "Download labels"))
+    assert labelled["cluster"].to_list() == expected.cut.labels.tolist()
+    assert labelled["name"].to_list() == pl.read_csv(table)["name"].to_list()
+
+    page.get_by_label("noise").uncheck()
+    page.get_by_label("Scaling").select_option("robust")
+    page.get_by_label("Lowest k").fill("2")
+    page.get_by_label("Highest k").fill("7")
+    page.keyboard.press("Tab")
+    expect(page.locator("#python")).to_contain_text("range(2, 8)")
+    settled(page)
+    page.locator("#k").press("End")
+    page.locator("#k").press("ArrowLeft")
+    expect_k(page, 6)
+    expected = whichk.choose_k(table, range(2, 8), columns=["x", "y"], scale="robust").at(6)
+    assert pl.read_csv(download(page, "Download labels"))["cluster"].to_list() == expected.labels.tolist()
+    assert "k = 6" in download(page, "Download report").read_text("utf-8")
+    monkeypatch.chdir(table.parent)
+    repeated = runpy.run_path(str(download(page, "Download Python")))["result"]
+    assert repeated.labels.tolist() == expected.labels.tolist()
+
+    page.locator("#k").press("Home")
+    expect_k(page, 1)
+    page.get_by_text("What each method says").click()
+    expect(page.locator("#evidence img")).to_have_count(6)
+    assert page.problems == []
+    assert all(url.startswith((server.root, "data:", "blob:")) for url in page.requests_made)
+
+
+def test_a_dropped_file_with_markup_in_its_names_stays_text(visit, table):
+    page, name = visit(), "<img src=x onerror=alert(1)>"
+    dropped = page.evaluate_handle(
+        "([text, name]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }",
+        [table.read_text().replace("x,y", f"{name},$y^$", 1), f"{name}.csv"],
+    )
+    page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
+    settled(page)
+    for part in ("#table-name", "#columns", "#python"):
+        expect(page.locator(part)).to_contain_text(name)
+    assert page.locator("img[src=x]").count() == 0
+    assert page.problems == []
+
+
+def test_a_bad_file_leaves_the_page_usable(visit, table, tmp_path):
+    page = visit()
+    upload(page, table)
+    (tmp_path / "empty.csv").touch()
+    page.set_input_files("#file", tmp_path / "empty.csv")
+    expect(page.locator("#open-problem")).to_have_text("empty.csv is empty.")
+    page.fill("#k", "5")
+    expect_k(page, 5)
+
+
+def test_a_file_can_be_read_again_with_other_options(visit, table):
+    page = visit()
+    table.write_text(table.read_text().replace("noise", "шум"), "cp1251")
+    upload(page, table)
+    page.get_by_text("How the file is read").click()
+    page.get_by_label("Encoding").fill("cp1251")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("шум")).to_be_checked()
+    expect(page.locator("#python")).to_contain_text("whichk.data.read('shop.csv', encoding='cp1251')")
+
+
+def test_progress_cancel_and_run_again(visit):
+    page = visit()
+    watching = {"stage": "Fitting", "fraction": 0.4}
+    page.route("**/run?", lambda r: r.fulfill(json=watching) if r.request.method == "GET" else r.continue_())
+    page.get_by_role("button", name="Penguins").click()
+    expect(page.locator("#stage")).to_have_text("Fitting")
+    with page.expect_response(lambda response: response.request.method == "DELETE" and response.ok):
+        page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#run-problem")).to_have_text("The run was cancelled.")
+    page.unroute_all(behavior="ignoreErrors")
+    page.keyboard.press("Enter")
+    expect(page.locator("#extent")).to_have_text("342 rows in 4 columns")
+    assert page.problems == []
+
+
+def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
+    page, held = visit(), []
+    page.route("**/at?k=8", lambda route: held.append(route))
+    upload(page, table)
+    page.fill("#k", "8")
+    page.fill("#k", "9")
+    expect_k(page, 9)
+    with page.expect_request("**/at?k=10"):  # asked for in advance only once the late answer has been handled
+        held[0].continue_()
+    expect_k(page, 9)
+
+
+def test_two_tabs_keep_their_own_tables(visit, server, table):
+    first = visit()
+    upload(first, table)
+    second = first.context.new_page()
+    second.goto(server.root)
+    second.get_by_role("button", name="Penguins").click()
+    settled(second)
+    assert len(pl.read_csv(download(first, "Download labels"))) == 150
+    assert len(pl.read_csv(download(second, "Download labels"))) == 344
+
+
+def test_a_page_without_the_key_says_what_to_do(page, server):
+    page.goto(server.root)
+    expect(page.locator("#problem")).to_contain_text("Open the whole address")
+    page.goto(server.address)
+    expect(page.get_by_role("button", name="Penguins")).to_be_visible()
+    assert server.key not in page.url

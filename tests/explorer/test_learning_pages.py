@@ -1,0 +1,127 @@
+"""The demos, the guide and the quiz, in real Chromium."""
+
+import json
+import re
+
+import pytest
+
+import whichk
+from whichk.explorer import guide
+from whichk.explorer.app import STATIC
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture(autouse=True)
+def no_console_error(page):
+    yield
+    assert page.problems == []
+
+
+def test_elbow_demo_follows_its_controls(visit):
+    demo = visit("demos/elbow").locator("#elbow")
+    expect(demo.locator(".finding")).to_have_text("The elbow is at k = 4. The true k is 4.")
+    demo.get_by_label("Data", exact=False).last.select_option("overlapping")
+    for name, value in {"Clusters": "5", "Rows": "200", "Spread": "0.5", "Seed": "6"}.items():
+        demo.get_by_role("spinbutton", name=name).fill(value)
+    demo.get_by_role("button", name="Generate Data").click()
+    expect(demo.locator("[aria-busy]")).to_have_count(0)
+    demo.get_by_role("slider").fill("2")
+    wcss = whichk.sweep(whichk.datasets.overlapping(5, 200, spread=0.5, random_state=7).X, 2).wcss[0]
+    expect(demo.locator(".text")).to_contain_text(f"At k = 2, WCSS is {wcss:,.0f},")
+    expect(demo.locator("img")).to_have_count(2)
+
+
+def test_silhouette_demo_shows_merging_and_chopping(visit):
+    demo = visit("demos/silhouette").locator("#silhouette")
+    expect(demo.locator(".finding")).to_contain_text("highest at k = 5")
+    for k, word in ((4, "merged"), (6, "chopped")):
+        demo.get_by_role("slider").fill(str(k))
+        expect(demo.locator(".text")).to_contain_text(word)
+        expect(demo.get_by_alt_text(f"Silhouette diagram at k = {k}")).to_be_visible()
+
+
+def test_kmeans_demo_steps_and_plays(visit):
+    demo = visit("demos/k-means").locator("#k-means")
+    text = demo.locator(".text")
+    expect(text).to_contain_text("The centres start on 4")
+    for button, words in (
+        ("Step", "nearest centre"),
+        ("Step", "mean of its rows"),
+        ("Back", "nearest centre"),
+    ):
+        demo.get_by_role("button", name=button).click()
+        expect(text).to_contain_text(words)
+    demo.get_by_role("combobox", name="Start").select_option("k-means++")
+    expect(text).to_contain_text("The centres start")
+    demo.get_by_role("button", name="Play").click()
+    expect(text).to_contain_text("has settled")
+    expect(demo.get_by_role("button", name="Play")).to_be_visible()
+    demo.get_by_role("button", name="Generate Data").click()
+    expect(text).to_contain_text("The centres start")
+
+
+def test_all_methods_open_on_the_five_blobs(visit):
+    page = visit("demos/all-methods")
+    expect(page.locator("#picks .wrong")).to_have_text("Elbow4too few")
+    expect(page.locator("#picks .right").first).to_have_text("Silhouette5right")
+    expect(page.locator("#all-methods img")).to_have_count(6)
+    expect(page.locator("#picks li, #more-picks li")).to_have_count(len(whichk.methods.NAMES) - 1)
+
+
+def test_the_guide_is_typeset_and_complete(visit):
+    page, names = visit("guide"), [each["name"] for each in guide.pages()]
+    places = {f"#/guide/{name}" for name in names}
+    places |= set(page.eval_on_selector_all("#demos .tabs a", "links => links.map((link) => link.hash)"))
+    n_formulas, figures = 0, set()
+    for each in guide.pages():
+        expect(page.locator("#guide h1")).to_have_text(each["title"])
+        page.eval_on_selector_all(
+            "#guide img", "images => Promise.all(images.map((image) => image.decode()))"
+        )
+        assert not re.search(r"[$\\]", page.inner_text("#guide-page"))
+        assert set(re.findall(r'href="(.*?)"', each["html"])) <= places
+        n_formulas += page.locator("#guide math[display=block]").count()
+        figures |= set(re.findall(r'src="figures/(.*?)"', each["html"]))
+        page.click("#onward [rel=next]")
+    assert n_formulas >= 12
+    assert figures == {path.name for path in guide.FOLDER.glob("figures/*")}
+    expect(page.locator("#question")).to_be_visible()
+
+
+def test_the_quiz_by_keyboard(visit):
+    page, questions = visit("quiz"), json.loads((STATIC / "quiz.json").read_text("utf-8"))
+    page.focus("#question")
+    for number, question in enumerate(questions):
+        [right] = [i for i, answer in enumerate(question["answers"]) if answer.get("right")]
+        assert (guide.FOLDER / f"{question['page']}.md").exists()
+        for _ in range(1 + (right if number else right - 1)):  # the first one wrongly
+            page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator("#answers small")).to_have_text([answer["why"] for answer in question["answers"]])
+        expect(page.locator("#score")).to_have_text(f"Score: {number} of {number + 1}")
+        page.keyboard.press("Enter")  # on to the next, or after the last back to the first
+    expect(page.locator("#score")).to_have_text("Score: 0 of 0")
+    expect(page.locator("#question")).to_have_text(questions[0]["question"])
+
+
+def test_guessing_k(visit, client):
+    page = visit()
+    with page.expect_response("**/guess?*") as asked:
+        visit("quiz/guess")
+    truth = client.get(asked.value.url.replace("/guess", "/reveal")).json()["true"]
+    expect(page.locator("#clues img")).to_have_count(3)
+    page.locator("#guesses button").nth(truth - 1).click()
+    expect(page.locator("#guess-score")).to_have_text("Score: 1 of 1")
+    page.get_by_role("button", name="Next round").click()
+    page.locator("#guesses button").last.click()  # more than any round has
+    expect(page.locator("#guess-score")).to_have_text("Score: 1 of 2")
+
+
+def test_nothing_overflows_a_phone(visit, page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    visit().get_by_role("button", name="Penguins").click()
+    parts = ["data", "demos/elbow", "demos/k-means", "demos/all-methods", "quiz/guess"]
+    for part in [*parts, *(f"guide/{each['name']}" for each in guide.pages())]:
+        visit(part).locator("main img:visible").first.wait_for()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), part
