@@ -104,6 +104,9 @@ def choose_k(
         study = _study(finished, clusterer or KMeansFitter(), sample, request)
         curves, skipped = evaluate(request.methods, study)
         verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
+        if clusterer and methods is None and verdict.structure == "other_shape":  # the others want round ones
+            voters = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
+            verdict = decide(opinion, trial.evidence, study.allowed, voters, request)
         reasons = Reasons(verdict, opinion, trial.evidence, study, request).sentences(curves)
     result = Result(
         k=verdict.k,

@@ -43,7 +43,8 @@ def on_fitting(
 def _on_clusterer(clusterer: Clusterer, sample: Sample) -> Iterator[str]:
     yield (
         f"The clusters are those of {clusterer.name}, and their centres are means. The methods' vote "
-        "decided k; there is no confidence, which is calibrated for k-means alone."
+        "decides k (by default, prediction strength alone where the groups are not round). There is no "
+        "confidence, which is calibrated for k-means alone."
     )
     if len(sample) > MAX_ROWS:
         yield (

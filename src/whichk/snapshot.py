@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from whichk.data import Table
-from whichk.engines.rows import ArrayRows, Rows
+from whichk.engines.rows import MIN_BLOCK_ROWS, ArrayRows, Rows
 
 COPIED_CELLS = 2**23
 CHECKED_ROWS = 4096
@@ -15,7 +15,7 @@ CHECKED_ROWS = 4096
 
 def detached(table: Table) -> Table:
     """`table` with rows of its own, unless they are so many that a copy would be felt."""
-    if not isinstance(rows := table.rows, ArrayRows) or rows.values.size > COPIED_CELLS:
+    if not isinstance(rows := table.rows, ArrayRows) or _is_large(rows):
         return table
     values = np.array(rows.values, order="C") if isinstance(rows.values, np.ndarray) else rows.values.copy()
     return replace(table, rows=replace(rows, values=values))
@@ -23,7 +23,12 @@ def detached(table: Table) -> Table:
 
 def fingerprint(rows: Rows) -> int | None:
     """A checksum of evenly spread rows, for those in memory that `detached` does not copy."""
-    if not isinstance(rows, ArrayRows) or rows.values.size <= COPIED_CELLS:
+    if not isinstance(rows, ArrayRows) or not _is_large(rows):
         return None
     cells: Any = rows.values if isinstance(rows.values, np.ndarray) else rows.values.data
     return zlib.crc32(cells[:: len(cells) // CHECKED_ROWS + 1].tobytes())
+
+
+def _is_large(rows: ArrayRows) -> bool:
+    """A few very wide rows are not: they are one block, of which the sample would be a view."""
+    return rows.values.size > COPIED_CELLS and rows.n_rows > MIN_BLOCK_ROWS

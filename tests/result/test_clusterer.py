@@ -5,6 +5,7 @@ import pytest
 from result.tables import three_blobs
 from scipy import sparse
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
+from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import whichk
@@ -44,6 +45,12 @@ def test_rows_beyond_those_fitted_follow_shapes_that_k_means_cannot(form, monkey
     assert result.sizes.tolist() == [600, 300]
     np.testing.assert_allclose(result.centers[1], rings[ring == 1].mean(axis=0))
     assert result.predict([[0, 3.9], [1.1, 0]]).tolist() == [0, 1]
+
+
+def test_round_minded_methods_do_not_outvote_a_clusterer_that_traces_rings():
+    rings, ring = make_circles(400, noise=0.04, factor=0.4, random_state=0)
+    result = whichk.choose_k(rings, clusterer=AgglomerativeClustering(linkage="single"))
+    assert adjusted_rand_score(ring, result.labels) == 1
 
 
 def test_missing_cells_weights_and_threads():

@@ -134,12 +134,12 @@ def test_altering_the_input_later_changes_nothing(form, result):
 
 def test_input_too_large_to_copy_keeps_its_labels_and_notices_a_change(monkeypatch):
     monkeypatch.setattr(snapshot, "COPIED_CELLS", 10)
-    given = X.copy()
-    result = whichk.choose_k(given)
+    given, truth = three_blobs(300)
+    result = whichk.choose_k(given, methods="silhouette")
     assert len(set(result.labels_at(4))) == 4
     given += 100
-    assert np.array_equal(result.labels, TRUTH)
-    assert np.array_equal(pickle.loads(pickle.dumps(result)).labels, TRUTH)
+    assert np.array_equal(result.labels, truth)
+    assert np.array_equal(pickle.loads(pickle.dumps(result)).labels, truth)
     with pytest.raises(ValueError, match="X has been altered"):
         result.labels_at(4)
 
