@@ -12,7 +12,7 @@ from whichk import datasets
 
 httpx = pytest.importorskip("httpx")
 pytest.importorskip("uvicorn")
-PATIENCE = 90  # seconds; a first run compiles
+PATIENCE = 60  # seconds; a first run compiles
 
 
 class Server:

@@ -9,6 +9,7 @@ from whichk.methods.rules import check_choice
 UPLOAD_BYTES = 200 * 10**6
 SETTINGS_BYTES = 10 * 10**6  # enough to name every column of the widest table
 HELD_BYTES = 10**9  # the cells of all uploaded tables together
+DOWNLOAD_CELLS = 10**8  # a download is put together in memory
 TABS = 8
 UPLOADS_AT_ONCE, TASKS_AT_ONCE = 2, 3
 RANGES = {

@@ -6,6 +6,7 @@ from typing import Any
 from whichk import plots
 from whichk.data.labelled import labelled_bytes
 from whichk.data.wording import counted
+from whichk.explorer import limits
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
 from whichk.plots.style import percent
@@ -86,6 +87,11 @@ def evidence(result: Result) -> Json:
 
 
 def labels(run: Run, result: Result, suffix: str) -> bytes:
+    if result.rows * len(run.table.source.names) > limits.DOWNLOAD_CELLS:
+        raise ValueError(
+            f"This table has over {limits.DOWNLOAD_CELLS:,} cells, the limit for a download. "
+            f"Write its labels with: whichk FILE --k {result.k} --labels OUT"
+        )
     return labelled_bytes(run.table.source, result.labels, result.silhouettes, suffix)
 
 
