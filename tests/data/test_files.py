@@ -238,7 +238,7 @@ def test_a_bad_file_gets_a_plain_reason(content, options, message):
 def test_a_name_with_brackets_is_not_a_pattern(tmp_path):
     (path := tmp_path / "t[1].csv").write_text(text(), encoding="utf-8")
     assert_array_equal(prepare(str(path)).rows.values, VALUES)
-    for missing, message in (tmp_path / "t1.csv", "no such file"), (tmp_path, "Cannot read"):
+    for missing, message in (tmp_path / "t1.csv", "no such file"), (tmp_path, "folder without Parquet"):
         with pytest.raises(ValueError, match=message):
             prepare(missing)
 

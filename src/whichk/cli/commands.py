@@ -1,7 +1,8 @@
 """The three commands: each reads its options, calls the library and writes what comes back."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,6 +42,7 @@ def choose(
     max_cluster_size: Annotated[str | None, _text("SIZE", "A count or a share.")] = None,
     seed: Annotated[int, _text("N", "The random seed. Default: 0.")] = 0,
     jobs: Annotated[int | None, _text("N", "Threads. Default: every core.")] = None,
+    scheduler: Annotated[str | None, _text("ADDRESS", "A Dask cluster, whose workers read FILE.")] = None,
     json: Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")] = False,
     describe: Annotated[
         list[str] | None, _text("A,B", "Show how left-out columns fall across clusters.")
@@ -77,12 +79,14 @@ def choose(
         raise ValueError(f"The file for --plot must end in .png, .svg or .pdf, not {plot.suffix!r}.")
     _check_outputs([file], labels, report, plot, save)
     from whichk.data import atomic_write, prepare
+    from whichk.engines.threads import Workers
 
-    with progress_bar() as progress:
+    with progress_bar() as progress, _cluster(scheduler):
         progress("reading", 0.0)
         source = _read(
             file,
             labels,
+            on_cluster=scheduler is not None,
             sheet=sheet,
             separator=separator,
             decimal=decimal,
@@ -108,12 +112,11 @@ def choose(
         with compile_notice():
             result = interruptible(lambda: whichk.choose_k(source, **settings))
             if labels:
-                from whichk.data.labelled import write_labels
+                from whichk.cli.labels import write_found
 
                 progress("writing the labels", 1.0)
-                write_labels(
-                    labels, source, *interruptible(lambda: (result.cut.labels, result.cut.silhouettes))
-                )
+                write_found(labels, source, result.cut, Workers(jobs, progress))
+            breakdown = interruptible(lambda: result.describe(described)) if described else None
             if save:
                 result.save(save)
             if report:
@@ -125,10 +128,10 @@ def choose(
                 with atomic_write(plot) as draft:
                     draft.write_bytes(image(overview, result, format=plot.suffix[1:].lower()))
     print(result.to_json() if json else result)
-    if described:
-        print(f"\n{result.describe(described)}", file=sys.stderr if json else sys.stdout)
-    if labels and result.cut.k != result.k:
-        say(f"No natural clusters: the labels give the practical cut into {result.cut.k} segments.")
+    if breakdown:
+        print(f"\n{breakdown}", file=sys.stderr if json else sys.stdout)
+    if labels:
+        _explain_cut(result.k, result.cut.k)
     if written := [str(path) for path in (labels, save, report, plot) if path]:
         sys.stdout.flush()
         say(f"Wrote {', '.join(written)}.")
@@ -149,7 +152,8 @@ def predict(
 ) -> None:
     """Give each row of FILE its cluster under a saved model. Columns are matched by name."""
     _check_outputs([file, model], labels)
-    from whichk.data.labelled import labelled_bytes, write_labels
+    from whichk.cli.labels import write_predicted
+    from whichk.engines.threads import Workers
 
     with progress_bar() as progress, compile_notice():
         loaded = whichk.load(model)
@@ -164,13 +168,10 @@ def predict(
             encoding=encoding,
         )
         progress("labelling", 0.5)
-        clusters = interruptible(lambda: loaded.predict(source))
-        if labels:
-            write_labels(labels, source, clusters)
+        n_labelled, n_rows = write_predicted(labels, source, loaded.cut, Workers(None, progress))
+    _explain_cut(loaded.k, loaded.cut.k)
     if labels:
-        say(f"Wrote {labels}: {(clusters >= 0).sum():,} of {len(clusters):,} rows have a cluster.")
-    else:
-        sys.stdout.buffer.write(labelled_bytes(source, clusters))
+        say(f"Wrote {labels}: {n_labelled:,} of {n_rows:,} rows have a cluster.")
 
 
 def explore(
@@ -185,6 +186,24 @@ def explore(
 
 
 COMMANDS: dict[str, Callable[..., None]] = {"predict": predict, "explore": explore}
+
+
+def _explain_cut(k: int, segments: int) -> None:
+    if segments != k:
+        say(f"No natural clusters: the labels give the practical cut into {segments} segments.")
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    from whichk.engines.dask import connected
+
+    with connected(address) as client:
+        if not client.nthreads():
+            say("whichk: Waiting for the cluster's first worker.")
+        yield
 
 
 def _check_outputs(inputs: list[str | Path], labels: Path | None, *others: Path | None) -> None:

@@ -11,7 +11,8 @@ File = Annotated[
     str,
     typer.Argument(
         metavar="FILE",
-        help="CSV, TSV or other text (also .gz), Excel, Parquet, JSON Lines or .npy; - for standard input.",
+        help="CSV, TSV or other text (also .gz), Excel, Parquet (also a folder), JSON Lines or .npy; "
+        "- for standard input.",
     ),
 ]
 Sheet = Annotated[

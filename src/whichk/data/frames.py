@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from whichk.data import numbers
+from whichk.data.gaps import Stray
 from whichk.data.limits import MAX_CATEGORIES, check_cell, check_memory
 from whichk.data.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
 from whichk.data.source import Source, is_sparse
 from whichk.data.spellings import COMMA, POINT, YES_NO, spellings_of
-from whichk.data.wording import column_label, counted, shown
+from whichk.data.wording import column_label, shown
 
 BATCH_CELLS = 2**21
 MICROSECONDS_A_DAY = 86_400e6
@@ -23,6 +24,14 @@ class Reading(NamedTuple):
     others: dict[str, str]  # what each of the rest holds
     spellings: dict[str, str]
     notes: list[str]
+    strays: dict[str, Stray]
+
+
+class Settled(NamedTuple):
+    """How to read every block of a stream, whatever the block's own cells suggest."""
+
+    spellings: dict[str, str]
+    fractions: frozenset[str]  # the columns in which 45% is 0.45
 
 
 def pick(source: Source, places: Sequence[int], names: Sequence[str]) -> pl.DataFrame:
@@ -41,23 +50,9 @@ def read_columns(
 
     Dates and codes count as numbers only if `forced`. With `known` spellings, all columns must be numbers.
     """
-    reading = Reading({}, {}, {}, [])
-    texts = []
-    for column in frame:
-        dtype = column.dtype
-        if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
-            reading.numbers[column.name] = column.cast(
-                dtype if dtype == pl.Float32 else pl.Float64
-            ).to_numpy()
-        elif dtype == pl.Duration:
-            reading.numbers[column.name] = column.dt.total_microseconds().to_numpy() / 1e6
-        else:
-            texts.append(as_text(column))
+    reading, texts = _typed(frame)
     if not texts:
         return reading
-    lengths = pl.concat(texts, rechunk=False).str.len_bytes()
-    if (longest := lengths.arg_max()) is not None:
-        check_cell(lengths[longest], texts[longest // len(frame)].name)
     spellings, notes = spellings_of(texts, source, known)
     reading.notes.extend(notes)
     spelled, needed = [], forced or known is not None
@@ -72,8 +67,57 @@ def read_columns(
             spelled.append(column)
     step = max(1, BATCH_CELLS // max(1, len(frame)))
     for start in range(0, len(spelled), step):
-        _parse(spelled[start : start + step], reading, strict=known is not None)
+        _parse(spelled[start : start + step], reading)
+    for name, stray in list(reading.strays.items()):
+        n_numbers = np.count_nonzero(~np.isnan(reading.numbers[name]))
+        if known is not None and not n_numbers:
+            raise ValueError(
+                f"The clusters need numbers in {column_label(name)}, but it holds text, such as {stray}."
+            )
+        if known is None and stray.n_cells > n_numbers:
+            reading.others[name] = MOSTLY_TEXT if n_numbers else TEXT
+            del reading.numbers[name], reading.strays[name]
     return reading
+
+
+def settle(glance: pl.DataFrame, source: Source, known: Mapping[str, str]) -> Settled:
+    """What `read_columns` would decide about these columns, all of which must be numbers."""
+    reading = read_columns(glance, source, known=known)
+    texts, fractions = _typed(glance)[1], set()
+    for column in texts:
+        unmarked = ~column.str.contains("%", literal=True).fill_null(True).to_numpy()
+        if _are_fractions(reading.numbers[column.name][unmarked]):
+            fractions.add(column.name)
+    return Settled({column.name: DATE for column in texts} | reading.spellings, frozenset(fractions))
+
+
+def read_settled(frame: pl.DataFrame, settled: Settled) -> Reading:
+    reading, texts = _typed(frame)
+    reading.spellings.update({column.name: settled.spellings.get(column.name, POINT) for column in texts})
+    reading.numbers.update({c.name: _days(c) for c in texts if reading.spellings[c.name] == DATE})
+    if spelled := [column for column in texts if column.name not in reading.numbers]:
+        _parse(spelled, reading, settled.fractions)
+    return reading
+
+
+def _typed(frame: pl.DataFrame) -> tuple[Reading, list[pl.Series]]:
+    """The columns whose type makes them numbers, and the others as text."""
+    reading, texts = Reading({}, {}, {}, [], {}), []
+    for column in frame:
+        dtype = column.dtype
+        if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
+            reading.numbers[column.name] = column.cast(
+                dtype if dtype == pl.Float32 else pl.Float64
+            ).to_numpy()
+        elif dtype == pl.Duration:
+            reading.numbers[column.name] = column.dt.total_microseconds().to_numpy() / 1e6
+        else:
+            texts.append(as_text(column))
+    if texts:
+        lengths = pl.concat(texts, rechunk=False).str.len_bytes()
+        if (longest := lengths.arg_max()) is not None:
+            check_cell(lengths[longest], texts[longest // len(frame)].name)
+    return reading, texts
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -89,7 +133,7 @@ def as_text(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.String else column.cast(pl.String)
 
 
-def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
+def _parse(columns: list[pl.Series], reading: Reading, fractions: frozenset[str] | None = None) -> None:
     """Add `columns` to `reading`. Plain numbers take one cast, and only the other cells the slow way."""
     n_rows = len(columns[0])
     spellings = np.array([reading.spellings[column.name] for column in columns])
@@ -103,37 +147,30 @@ def _parse(columns: list[pl.Series], reading: Reading, *, strict: bool) -> None:
     )
     text, values = pl.concat(columns), plain.to_numpy(writable=True)
     odd = (plain.is_null() & text.is_not_null()).arg_true().to_numpy()
-    strays = odd[:0]
+    strays = percents = odd[:0]
     if len(odd):
         cells = numbers.interpret(text.gather(odd), pl.Series((spellings == COMMA)[odd // n_rows]))
         yes_no = (spellings == YES_NO)[odd // n_rows] & cells["yes_no"].is_not_null().to_numpy()
         values[odd] = np.where(yes_no, cells["yes_no"].to_numpy(), cells["number"].to_numpy())
-        _match_percents(values, odd[cells["text"].str.ends_with("%").fill_null(False).to_numpy()], n_rows)
+        percents = odd[cells["text"].str.ends_with("%").fill_null(False).to_numpy()]
         strays = odd[cells["text"].is_not_null().to_numpy() & np.isnan(values[odd])]
-    edges = np.searchsorted(strays, n_rows * np.arange(len(columns) + 1))
-    for j, column in enumerate(columns):
-        parsed, rows = values[j * n_rows : (j + 1) * n_rows], strays[edges[j] : edges[j + 1]] - j * n_rows
+    edges = n_rows * np.arange(len(columns) + 1)
+    words, marks = (
+        np.split(cells % max(n_rows, 1), np.searchsorted(cells, edges[1:-1])) for cells in (strays, percents)
+    )
+    for column, start, rows, marked in zip(columns, edges, words, marks, strict=False):
+        parsed = reading.numbers[column.name] = values[start : start + n_rows]
         if len(rows):
-            label, n_numbers = column_label(column.name), np.count_nonzero(~np.isnan(parsed))
-            first = f'"{shown(column[int(rows[0])].strip(), 20)}" in data row {rows[0] + 1:,}'
-            if strict and not n_numbers:
-                raise ValueError(f"The clusters need numbers in {label}, but it holds text, such as {first}.")
-            if not strict and len(rows) > n_numbers:
-                reading.others[column.name] = MOSTLY_TEXT if n_numbers else TEXT
-                continue
-            reading.notes.append(
-                f"In {label}, {counted(len(rows), 'cell')} of text counted as missing: first {first}."
-            )
-        reading.numbers[column.name] = parsed
+            reading.strays[column.name] = Stray(len(rows), int(rows[0]), column[int(rows[0])])
+        # 45% is read as 45, except in a column whose other cells are fractions such as 0.45.
+        if fractions is not None:
+            parsed[marked] /= 100 if column.name in fractions else 1
+        elif len(marked) and (np.abs(parsed[marked]) > 1).any() and _are_fractions(np.delete(parsed, marked)):
+            parsed[marked] /= 100
 
 
-def _match_percents(values: np.ndarray, percents: np.ndarray, n_rows: int) -> None:
-    """45% is read as 45, except in a column whose other cells are fractions such as 0.45."""
-    for j in np.unique(percents // n_rows):
-        column, marked = values[j * n_rows : (j + 1) * n_rows], percents[percents // n_rows == j] - j * n_rows
-        others = np.abs(np.delete(column, marked))
-        if (others > 0).any() and not (others > 1).any() and (np.abs(column[marked]) > 1).any():
-            column[marked] /= 100
+def _are_fractions(values: np.ndarray) -> bool:
+    return bool((np.abs(values) > 0).any() and not (np.abs(values) > 1).any())
 
 
 def _days(column: pl.Series) -> np.ndarray:
@@ -175,7 +212,10 @@ def codes_of(column: pl.Series, levels: Sequence[str]) -> np.ndarray:
 
 
 def features(
-    frame: pl.DataFrame, parsed: Mapping[str, np.ndarray], levels: Mapping[str, Sequence[str]]
+    frame: pl.DataFrame,
+    parsed: Mapping[str, np.ndarray],
+    levels: Mapping[str, Sequence[str]],
+    order: Literal["C", "F"] = "C",
 ) -> np.ndarray:
     """The matrix of the columns of `frame`: each one's numbers, or a 0/1 column for each of its levels."""
     names = frame.columns
@@ -189,7 +229,10 @@ def features(
             columns.extend(np.where(codes < 0, np.nan, codes == np.arange(len(levels[name]))[:, None]))
         else:
             columns.append(parsed[name])
-    matrix = np.empty((len(frame), width), dtype=np.float32 if single else np.float64)
+    dtype = np.float32 if single else np.float64
+    if order == "F":
+        return np.array(columns, dtype).T
+    matrix = np.empty((len(frame), width), dtype)
     step = max(1024, 2**16 // width)  # transposing a block that fits the cache is several times faster
     for start in range(0, len(frame), step):
         matrix[start : start + step] = np.array([column[start : start + step] for column in columns]).T

@@ -2,7 +2,9 @@
 
 import datetime
 import io
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -14,8 +16,14 @@ from whichk.data import numbers
 from whichk.data.frames import as_text, pick
 from whichk.data.output import FilePath, atomic_write
 from whichk.data.source import Source, is_sparse, unique_names
+from whichk.data.streams import Stream, stacked
+from whichk.engines.threads import Workers
+
+# Some of the input's rows, with their labels and perhaps their silhouettes.
+Piece = tuple[Source, list[np.ndarray]]
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
+KINDS = (pl.String, pl.Int64, pl.Float64, pl.String)  # for no value at all, and then from narrow to wide
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
 FORMULA = r"^[\t\r]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 # Text that loses nothing as a number: no leading zero or plus sign, and no more digits than a float holds.
@@ -37,7 +45,8 @@ def check_format(suffix: str, source: Source | None = None) -> None:
         too_long = (
             column.str.len_chars().gt(SHEET_CELL).any() for column in cells if column.dtype == pl.String
         )
-        if len(cells) >= SHEET_ROWS or cells.width + 2 > SHEET_COLUMNS or any(too_long):
+        n_rows = source.n_rows if isinstance(source, Stream) else len(cells)
+        if n_rows >= SHEET_ROWS or cells.width + 2 > SHEET_COLUMNS or any(too_long):
             raise ValueError(
                 f"A sheet holds at most {SHEET_ROWS:,} rows, {SHEET_COLUMNS:,} columns and {SHEET_CELL:,} "
                 "characters in a cell, which is too little for this table. Write .csv or .parquet."
@@ -50,13 +59,13 @@ def write_labels(path: FilePath, source: Source, labels: Any, silhouettes: Any =
     The suffix of `path` picks the format. A label of -1 becomes a blank. The input is never overwritten.
     """
     with atomic_write(path, inputs=[source.path]) as draft, draft.open("wb") as file:
-        _write(file, source, labels, silhouettes, Path(path).suffix)
+        write_pieces(file, source, pieces_of(source, labels, silhouettes), Path(path).suffix)
 
 
 def labelled_bytes(source: Source, labels: Any, silhouettes: Any = None, suffix: str = ".csv") -> bytes:
     """The content of the file that `write_labels` would write."""
     file = io.BytesIO()
-    _write(file, source, labels, silhouettes, suffix)
+    write_pieces(file, source, pieces_of(source, labels, silhouettes), suffix)
     return file.getvalue()
 
 
@@ -66,26 +75,65 @@ def _cells(source: Source) -> pl.DataFrame:
     return source.cells if source.is_frame else pick(source, range(len(source.names)), source.names)
 
 
-def _write(file: IO[bytes], source: Source, labels: Any, silhouettes: Any, suffix: str) -> None:
+def pieces_of(source: Source, labels: Any, silhouettes: Any = None) -> Iterator[Piece]:
+    """The rows of `source`, part by part if it is a stream, beside values for all of them."""
+    columns, start = [np.asarray(values) for values in (labels, silhouettes) if values is not None], 0
+    for part in source.map(_itself, Workers()) if isinstance(source, Stream) else [source]:
+        stop = start + part.cells.shape[0]
+        yield part, [values[start:stop] for values in columns]
+        start = stop
+
+
+def write_pieces(file: IO[bytes], source: Source, pieces: Iterable[Piece], suffix: str) -> None:
+    """Write all the rows of `source`. Only a workbook needs more than one piece in memory."""
     check_format(suffix, source)
-    cells, suffix = _cells(source), suffix.lower()
-    added = {"cluster": pl.Series(np.asarray(labels, dtype=np.int64)).replace(-1, None)}
-    if silhouettes is not None:
-        added["silhouette"] = pl.Series(np.asarray(silhouettes, dtype=float).round(6), nan_to_null=True)
-    names = unique_names([*cells.columns, *added])[cells.width :]
-    header = [*(source.header or cells.columns), *names]
-    if suffix == ".parquet" and source.separator:
-        cells = pl.DataFrame([_as_numbers(column) for column in cells])
-    table = cells.hstack([column.alias(name) for name, column in zip(names, added.values(), strict=True)])
+    suffix = suffix.lower()
+    types = _number_types(source) if suffix == ".parquet" and source.separator else {}
+    rest = (_labelled(*piece, types) for piece in pieces)
+    first = next(rest)
+    header = [*(source.header or ()), *first.columns[len(source.header or ()) :]]
+    tables = chain([first], rest)
     if suffix == ".parquet":
-        table.write_parquet(file)
+        _write_parquet(file, tables, first.schema)
     elif suffix == ".xlsx":
+        check_format(suffix, Source((table := stacked(list(tables)))[:, :-1]))
         _write_sheet(file, header, table, from_text=source.separator is not None)
     else:
-        separator = "\t" if suffix == ".tsv" else ","
         first_row = pl.DataFrame([_inert(pl.Series(header)).replace("", None).to_list()], orient="row")
-        for part in first_row, pl.DataFrame([_inert(column) for column in table]):
-            part.write_csv(file, include_header=False, separator=separator)
+        for part in chain(
+            [first_row], (pl.DataFrame([_inert(column) for column in table]) for table in tables)
+        ):
+            part.write_csv(file, include_header=False, separator="\t" if suffix == ".tsv" else ",")
+
+
+def _itself(part: Source) -> Source:
+    return part
+
+
+def _labelled(part: Source, values: list[np.ndarray], types: dict[str, Any]) -> pl.DataFrame:
+    cells = _cells(part)
+    if types:
+        cells = pl.DataFrame([column.cast(types[column.name], strict=False) for column in cells])
+    added = [pl.Series("cluster", values[0].astype(np.int64)).replace(-1, None)]
+    added += [pl.Series("silhouette", more.astype(float).round(6), nan_to_null=True) for more in values[1:]]
+    names = unique_names([*cells.columns, *(column.name for column in added)])[cells.width :]
+    return cells.hstack([column.alias(name) for name, column in zip(names, added, strict=True)])
+
+
+def _write_parquet(file: IO[bytes], tables: Iterator[pl.DataFrame], schema: pl.Schema) -> None:
+    from polars.io.plugins import register_io_source
+
+    failures = []
+
+    def supply(*_: Any) -> Iterator[pl.DataFrame]:
+        try:
+            yield from tables
+        except Exception as error:  # Polars would bury its sentence in an error of its own
+            failures.append(error)
+
+    register_io_source(supply, schema=schema).sink_parquet(file)
+    if failures:
+        raise failures[0]
 
 
 def _inert(column: pl.Series) -> pl.Series:
@@ -104,15 +152,23 @@ def _inert(column: pl.Series) -> pl.Series:
     return column.clone().scatter(suspects, text.zip_with(harmless, "'" + text))
 
 
-def _as_numbers(column: pl.Series) -> pl.Series:
-    """A text file's column as numbers if that loses nothing, else unchanged."""
-    if not column.head(100).str.contains(PLAIN_NUMBER).any():
-        return column
-    odd = column.filter(~column.str.contains(PLAIN_NUMBER))
-    if numbers.interpret(odd)["text"].count():
-        return column
-    values, whole = column.cast(pl.Float64, strict=False), column.cast(pl.Int64, strict=False)
-    return whole if whole.count() == values.count() else values
+def _number_types(source: Source) -> dict[str, Any]:
+    """For each column of a text file, a type of number if that loses nothing in any part, else text."""
+    found = source.map(_kinds, Workers()) if isinstance(source, Stream) else [_kinds(source)]
+    return {name: KINDS[kind] for name, kind in zip(source.names, np.max(list(found), axis=0), strict=True)}
+
+
+def _kinds(part: Source) -> list[int]:
+    """For each column, the first of `KINDS` that holds it."""
+
+    def kind(column: pl.Series) -> int:
+        odd = column.filter(~column.str.contains(PLAIN_NUMBER))
+        if numbers.interpret(odd.head(100))["text"].count() or numbers.interpret(odd)["text"].count():
+            return 3
+        n_whole, n_numbers = (column.cast(dtype, strict=False).count() for dtype in KINDS[1:3])
+        return 0 if len(odd) == column.count() else 1 if n_whole == n_numbers else 2
+
+    return [kind(column) for column in part.cells]
 
 
 def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, from_text: bool) -> None:

@@ -118,18 +118,26 @@ def _numbers_are_names(values: np.ndarray, has_word: bool) -> bool:
     return bool(even or ((has_word or len(names) >= 12) and rising_below < 0.1))
 
 
-def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[pl.Series, list[str]]:
+def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
     """Which rows of `body` are data, and notes on the others."""
-    keep, notes = np.ones(len(body), dtype=bool), []
-    if header is not None and len(body) and body.width > 1:  # files joined end to end repeat their header
+    repeats, (end, below) = header_repeats(body, header), table_end(body)
+    notes = [f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header."] if repeats.any() else []
+    return ~repeats & (np.arange(len(body)) < end), notes + below
+
+
+def header_repeats(body: pl.DataFrame, header: Sequence[str] | None) -> np.ndarray:
+    """Whether each row is the header again, as in files that were joined end to end."""
+    repeats = np.zeros(len(body), dtype=bool)
+    if header is not None and len(body) and body.width > 1:
         last = max(j for j, cell in enumerate(header) if cell.strip() or j == 0)
-        repeats = [
-            i
-            for i in (body[:, last] == header[last]).arg_true()
-            if _cells(body, i)[: len(header)] == list(header)
-        ]
-        keep[repeats] = False
-        notes += [f"Skipped {counted(len(repeats), 'repeat')} of the header."] if repeats else []
+        for i in (body[:, last] == header[last]).arg_true():
+            repeats[i] = _cells(body, i)[: len(header)] == list(header)
+    return repeats
+
+
+def table_end(body: pl.DataFrame) -> tuple[int, list[str]]:
+    """How many rows come before any totals and footnotes, and a note on those."""
+    notes = []
     end = len(body) if body.width == 1 else int(np.flatnonzero(np.r_[True, ~blank_rows(body).to_numpy()])[-1])
     start = max(1, end - TAIL_ROWS)
     tail = [_cells(body, i) for i in range(start, end)]
@@ -149,8 +157,7 @@ def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[pl.Seri
                 f'Skipped {counted(len(skipped), "row")} below the table, from "{shown(skipped[0][0], 20)}".'
             )
             end = start + int(cut[0])
-    keep[end:] = False
-    return pl.Series(keep), notes
+    return end, notes
 
 
 def _cells(body: pl.DataFrame, row: int) -> list[str]:
@@ -167,11 +174,19 @@ def blank_rows(body: pl.DataFrame) -> pl.Series:
     return blank
 
 
-def named(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[pl.DataFrame, tuple[str, ...] | None]:
-    """`body` under tidy names, and the names as typed, without any empty margins."""
+def margins(body: pl.DataFrame, header: Sequence[str] | None) -> slice:
+    """The columns between any margins that have neither a name nor a cell."""
+    names = (*(header or ()), *[""] * body.width)
+    used = [j for j, column in enumerate(body) if names[j].strip() or column.count()] or [0]
+    return slice(used[0], used[-1] + 1)
+
+
+def named(
+    body: pl.DataFrame, header: Sequence[str] | None, inside: slice | None = None
+) -> tuple[pl.DataFrame, tuple[str, ...] | None]:
+    """The columns `inside` the margins under tidy names, and the names as typed."""
     names, columns = (*(header or ()), *[""] * body.width), body.get_columns()
-    used = [j for j, column in enumerate(columns) if names[j].strip() or column.count()] or [0]
-    inside = slice(used[0], used[-1] + 1)
+    inside = inside or margins(body, header)
     tidy = positions(len(columns[inside])) if header is None else unique_names(names[inside])
     frame = pl.DataFrame(dict(zip(tidy, columns[inside], strict=True)))
     return frame, None if header is None else names[inside]

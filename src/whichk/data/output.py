@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 
 def check_output(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> Path:
-    """The file that `path` leads to. Raises ValueError if it cannot be written, or is one of `inputs`."""
-    target = Path(os.path.realpath(os.path.expanduser(path)))
+    """The file that `path` leads to. Raises ValueError if it cannot be written, or is part of `inputs`."""
+    target, inputs = Path(os.path.realpath(os.path.expanduser(path))), list(inputs)
     if target.exists() and not target.is_file():
         problem = "it is a folder" if target.is_dir() else "it is not an ordinary file"
     elif not target.parent.is_dir():
@@ -20,6 +21,10 @@ def check_output(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> P
         other and os.path.exists(other) and target.samefile(other) for other in inputs
     ):
         problem = "it is the input"
+    elif target.suffix.lower() in PARQUET_SUFFIXES and any(
+        other and Path(os.path.realpath(other)) in target.parents for other in inputs
+    ):
+        problem = "Parquet files in that folder are the input"
     elif not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         problem = "it is read-only"
     else:

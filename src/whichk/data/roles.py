@@ -108,6 +108,12 @@ def _are_dates(column: np.ndarray, *, as_days: bool) -> bool:
     return any(6.3e8 * unit <= low <= high <= 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
+def _counts_up(column: np.ndarray) -> bool:
+    """By ones, but for the odd gap, such as those between the runs of rows in a glance at a stream."""
+    steps = np.diff(column)
+    return bool((steps >= 1).all() and (steps == 1).mean() > 0.95)
+
+
 def _may_be_serial(column: np.ndarray, glance: np.ndarray) -> bool:
     """A quick first test, which spares sorting a long column: close together, and no early repeat."""
     close = not len(glance) or float(glance.max()) - float(glance.min()) <= 100 * len(column)
@@ -116,6 +122,8 @@ def _may_be_serial(column: np.ndarray, glance: np.ndarray) -> bool:
 
 def _by_values(column: np.ndarray, glance: np.ndarray) -> str | None:
     glance = glance[~np.isnan(glance)]
+    if len(column) >= 1000 and _counts_up(column[:20_000]) and _counts_up(column):
+        return ROW_NUMBER
     year_like = bool(((glance >= 1950) & (glance <= 2040)).all())
     if not year_like and not _may_be_serial(column, glance):
         return None

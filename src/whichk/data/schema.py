@@ -9,6 +9,8 @@ import numpy as np
 from whichk.data.arrays import as_floats, take_columns
 from whichk.data.files import source_of
 from whichk.data.source import Source, positions
+from whichk.data.stream_rows import StreamRows
+from whichk.data.streams import Stream
 from whichk.data.wording import counted, listed
 from whichk.engines.rows import ArrayRows, Rows
 
@@ -57,11 +59,12 @@ class Schema:
 
     def rows_of(self, X: Any) -> Rows:
         """The features of new rows. Columns match by name, or by position where either side has none."""
-        return ArrayRows(self.matrix(source_of(X)))
+        source = source_of(X)
+        return StreamRows(source, self) if isinstance(source, Stream) else ArrayRows(self.matrix(source))
 
     def matrix(self, source: Source) -> Any:
         """The features of every row of `source`, with NaN for a missing cell."""
-        places = self._places(source.names)
+        places = self.places(source.names)
         if not source.is_frame and not self.levels:
             return as_floats(take_columns(source.table, places))[0]
         from whichk.data.frames import features, pick, read_columns
@@ -70,7 +73,8 @@ class Schema:
         reading = read_columns(frame.drop(self.levels), source, known=self.spellings)
         return as_floats(features(frame, reading.numbers, self.levels))[0]
 
-    def _places(self, names: tuple[str, ...]) -> list[int]:
+    def places(self, names: tuple[str, ...]) -> list[int]:
+        """Where the columns in use are among the `names` of another table."""
         if not self.named or names == positions(len(names)):
             if len(names) not in (len(self.inputs), len(self.columns)):
                 raise ValueError(

@@ -20,7 +20,11 @@ def unit_length(values: Any) -> Any:
     """Each row divided by its length. A row of zeros stays as it is."""
     lengths = np.sqrt(squared_norms(values))
     inverse = 1 / np.where(lengths > 0, lengths, 1)[:, None]
-    return values * inverse if isinstance(values, np.ndarray) else values.multiply(inverse).tocsr()
+    if not isinstance(values, np.ndarray):
+        return values.multiply(inverse).tocsr()
+    values = values * inverse
+    values[lengths == 0, 0] += 1e-9  # else such a row is as near to every centre, and rounding picks one
+    return values
 
 
 @dataclass(frozen=True, eq=False)

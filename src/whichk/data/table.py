@@ -10,10 +10,15 @@ import numpy as np
 from whichk.data import roles
 from whichk.data.arrays import as_floats, take_columns
 from whichk.data.files import source_of
+from whichk.data.gaps import Gaps, Stray, empty_rows
 from whichk.data.schema import Schema
 from whichk.data.source import Source, is_sparse
+from whichk.data.stream_rows import StreamRows
+from whichk.data.streams import Stream
+from whichk.data.weights import checked_weights
 from whichk.data.wording import column_label, counted, listed, shown
 from whichk.engines.rows import ArrayRows, Rows
+from whichk.engines.threads import Workers
 
 Names = str | int | Iterable[str | int]
 WEIGHTS, EXCLUDED, NOT_CHOSEN = "weights", "excluded", "not chosen"
@@ -26,8 +31,13 @@ class Table:
 
     rows: Rows
     schema: Schema
-    notes: tuple[str, ...]
+    first_notes: tuple[str, ...]
     aside: Source | None = field(default=None, repr=False)  # the left-out columns: never for a report
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was done to the input. What a stream lacks is known only after a pass over its rows."""
+        return (*self.first_notes, *(self.rows.notes() if isinstance(self.rows, StreamRows) else ()))
 
     def groups(self, name: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The values of a left-out column, and each row's index into them (-1 where it has none)."""
@@ -38,7 +48,13 @@ class Table:
             raise ValueError(
                 f"{name!r} is not one of the left-out columns: {listed(left_out) or 'there are none'}."
             )
-        frame = pick(self.aside, [left_out.index(name := str(name))], [name])
+        name = str(name)
+        if isinstance(self.aside, Stream):
+            from whichk.data.survey import whole_column
+
+            frame = whole_column(self.aside, name)
+        else:
+            frame = pick(self.aside, [left_out.index(name)], [name])
         reading = read_columns(frame, replace(self.aside, separator=None))
         if name not in reading.numbers or reading.spellings.get(name) == "yes/no":
             levels = levels_of(frame[name])
@@ -53,7 +69,12 @@ class Table:
 
 
 def prepare(
-    X: Any, *, columns: Names | None = None, exclude: Names | None = None, sample_weight: Any = None
+    X: Any,
+    *,
+    columns: Names | None = None,
+    exclude: Names | None = None,
+    sample_weight: Any = None,
+    workers: Workers | None = None,
 ) -> Table:
     """Decide which columns of `X` are data, and read them as numbers. `X` is never changed.
 
@@ -65,6 +86,7 @@ def prepare(
     exclude : names or positions, optional
         Leave these out too.
     sample_weight : array of shape (n_rows,) or a column's name, optional
+    workers : for any pass that deciding about a stream takes
 
     Examples
     --------
@@ -75,33 +97,51 @@ def prepare(
     left_out = dict.fromkeys(_find(exclude, source.names, "exclude"), EXCLUDED)
     chosen = _find(columns, source.names, "columns")
     if isinstance(sample_weight, str):
-        name = _find(sample_weight, source.names, "sample_weight")[0]
-        sample_weight = Schema(source.names, (name,)).matrix(source)
-        sample_weight = (sample_weight.toarray() if is_sparse(sample_weight) else sample_weight)[:, 0]
-        left_out[name] = WEIGHTS
+        sample_weight = _find(sample_weight, source.names, "sample_weight")[0]
+        left_out[sample_weight] = WEIGHTS
     if columns is not None:
         left_out = dict.fromkeys(set(source.names).difference(chosen), NOT_CHOSEN) | left_out
-    schema, values, missing, notes = _decide(source, left_out, forced=columns is not None)
-    empty = (
-        np.isnan(values).all(axis=1) if missing.all() and not is_sparse(values) else np.zeros(0, dtype=bool)
-    )
-    notes = [*source.notes, *_column_notes(schema), *notes, *_missing_notes(schema, values, missing, empty)]
-    weights = None if sample_weight is None else _weights(sample_weight, values.shape[0], empty)
+    if isinstance(source, Stream):
+        schema, notes = _decide_stream(source, left_out, workers or Workers(), forced=columns is not None)
+        rows = StreamRows(source, schema, sample_weight, workers)
+        return Table(rows, schema, (*source.notes, *_column_notes(schema), *notes), source)
+    schema, values, gaps, notes = _decide(source, left_out, forced=columns is not None)
+    empty = empty_rows(values, gaps.missing)
+    notes += gaps._replace(n_empty=int(empty.sum())).notes(schema, is_sparse(values))
+    if isinstance(sample_weight, str):
+        column = Schema(source.names, (sample_weight,)).matrix(source)
+        sample_weight = (column.toarray() if is_sparse(column) else column)[:, 0]
+    weights = None if sample_weight is None else checked_weights(sample_weight, values.shape[0], empty)
+    notes = [*source.notes, *_column_notes(schema), *notes]
     return Table(ArrayRows(values, weights), schema, tuple(notes), _aside(source, schema))
 
 
-def _decide(
-    source: Source, left_out: dict[str, str], *, forced: bool
-) -> tuple[Schema, Any, np.ndarray, list[str]]:
-    """The schema, its matrix, the missing cells of each feature, and notes on how text was read."""
+def _decide_stream(
+    stream: Stream, left_out: dict[str, str], workers: Workers, *, forced: bool
+) -> tuple[Schema, list[str]]:
+    """From the glance, and a pass over just those columns that it leaves in doubt."""
+    from whichk.data import survey
+    from whichk.data.frames import levels_of
+
+    glance = survey.with_rare_values(stream, [name for name in stream.names if name not in left_out], workers)
+    schema, _, _, notes = _decide(glance, left_out, forced=forced)
+    if schema.levels:
+        columns = survey.categories_of(stream, list(schema.levels), workers)
+        schema = replace(schema, levels={column.name: levels_of(column) for column in columns})
+    return schema, notes
+
+
+def _decide(source: Source, left_out: dict[str, str], *, forced: bool) -> tuple[Schema, Any, Gaps, list[str]]:
+    """The schema, its matrix, what that lacks, and notes on how text was read."""
     places = [j for j, name in enumerate(source.names) if name not in left_out]
     schema = _without(Schema(source.names, source.names), left_out)
     notes: list[str] = []
+    strays: dict[str, Stray] = {}
     if source.is_frame:
         from whichk.data.frames import features, levels_of, pick, read_columns
 
         frame = pick(source, places, schema.columns)
-        parsed, others, spellings, notes = read_columns(frame, source, forced=forced)
+        parsed, others, spellings, notes, strays = read_columns(frame, source, forced=forced)
         schema = replace(schema, spellings=spellings)
         if forced:
             schema = replace(schema, levels={name: levels_of(frame[name]) for name in others})
@@ -111,7 +151,7 @@ def _decide(
     else:
         values, missing = as_floats(take_columns(source.table, places))
     if is_sparse(values):
-        return schema, values, missing, notes
+        return schema, values, Gaps(missing, 0, strays), notes
     if forced:
         if len(empty := np.flatnonzero(missing == len(values))):
             raise ValueError(
@@ -124,7 +164,7 @@ def _decide(
             schema = replace(schema, fill=fill)
         keep = [j for j in range(len(schema.columns)) if j not in dropped]
         schema, values, missing = _without(schema, reasons), take_columns(values, keep), missing[keep]
-    return schema, values, missing, notes
+    return schema, values, Gaps(missing, 0, strays), notes
 
 
 def _without(schema: Schema, reasons: dict[str, str]) -> Schema:
@@ -172,26 +212,6 @@ def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[st
     return found
 
 
-def _weights(given: Any, n_rows: int, empty: np.ndarray) -> np.ndarray:
-    try:
-        weights = np.array(given, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise TypeError("sample_weight must be one number for each row, or the name of a column.") from error
-    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {counted(n_rows, 'row')}.")
-    if empty.any():
-        weights[empty & np.isnan(weights)] = 0
-    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        value = "missing" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
-        raise ValueError(
-            f"The weight of data row {bad[0] + 1:,} is {value}. Each sample_weight must be 0 or more."
-        )
-    if not (weights[~empty] if empty.any() else weights).any():
-        raise ValueError("Every sample_weight is zero. Give at least one row a weight above zero.")
-    return weights
-
-
 def _aside(source: Source, schema: Schema) -> Source | None:
     if not schema.left_out or is_sparse(source.table):
         return None
@@ -220,24 +240,4 @@ def _column_notes(schema: Schema) -> list[str]:
             for name, levels in schema.levels.items()
         ]
         notes.append(f"One-hot encoded, each with the weight of one column: {listed(encoded)}.")
-    return notes
-
-
-def _missing_notes(schema: Schema, values: Any, missing: np.ndarray, empty: np.ndarray) -> list[str]:
-    if not missing.any():
-        return []
-    if is_sparse(values):
-        return [
-            f"{counted(int(missing.sum()), 'missing or infinite cell')} of the sparse matrix counted as 0."
-        ]
-    notes, n_empty = [], int(empty.sum())
-    scattered = missing[np.unique(schema.sources, return_index=True)[1]] - n_empty
-    if scattered.any():
-        where = listed([column_label(schema.columns[j]) for j in np.flatnonzero(scattered)], 6)
-        notes.append(
-            f"{counted(int(scattered.sum()), 'cell')} missing or infinite, in {where}: "
-            "such rows are labelled from the numbers that they have."
-        )
-    if n_empty:
-        notes.append(f"No label for {counted(n_empty, 'row')} without any number in the columns used.")
     return notes

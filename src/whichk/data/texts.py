@@ -2,10 +2,12 @@
 
 import csv
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -25,7 +27,33 @@ HEAD_CELLS = 5_000
 CELL_MEMORY = 32  # bytes: its text, its number and its place in the matrix
 
 
+_cell_limit = threading.RLock()
+
+
+class Dialect(NamedTuple):
+    separator: str
+    header: list[str] | None
+    width: int
+    first_line: int  # of the data, from 0
+    notes: tuple[str, ...]
+
+
 def read_text(text: str, name: str, separator: str | None, header_row: int | None) -> Source:
+    text = checked_text(text, name)
+    if separator is None and is_json(text):
+        return Source(cells_of(read_json(text, name)))
+    dialect, rest = find_dialect(text, name, separator, header_row)
+    check_memory(
+        CELL_MEMORY * dialect.width * text.count("\n"), f"Reading {name}", "Save it as Parquet or .npy."
+    )
+    body = read_body(rest, dialect, name, dialect.first_line)
+    keep, notes = layout.data_rows(body, dialect.header)
+    frame, typed = layout.named(without_blank_lines(body, keep, rest, dialect), dialect.header)
+    check_shape(*frame.shape)
+    return Source(frame, (*dialect.notes, *notes), header=typed, separator=dialect.separator)
+
+
+def checked_text(text: str, name: str) -> str:
     text = text.lstrip("\ufeff")
     if not text or text.isspace():
         raise ValueError(f"{name} is empty.")
@@ -33,18 +61,55 @@ def read_text(text: str, name: str, separator: str | None, header_row: int | Non
         raise ValueError(
             f"{name} is not CSV, TSV, JSON Lines, Excel, Parquet or .npy. If it is text, give its --encoding."
         )
-    if "\n" not in text[: 2**20]:  # the line ends of classic Mac OS
-        text = text.replace("\r", "\n")
-    if separator is None and is_json(text):
-        return Source(cells_of(read_json(text, name)))
+    return text if "\n" in text[: 2**20] else text.replace("\r", "\n")  # the line ends of classic Mac OS
+
+
+def find_dialect(text: str, name: str, separator: str | None, header_row: int | None) -> tuple[Dialect, str]:
+    """How the table is laid out, and the text from its first row of data."""
     separator = SEPARATOR_NAMES.get(separator, separator) if separator else None
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
         raise ValueError(f'separator must be one plain character, "tab" or "space", not {separator!r}.')
-    usual_limit = csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
-    try:
-        return _delimited(text, name, separator or _separator(text), header_row)
-    finally:
-        csv.field_size_limit(usual_limit)
+    with _long_cells():
+        separator = separator or _separator(text)
+        rows, lines = _head(text, separator, name)
+    if not any("".join(row).strip() for row in rows):
+        raise ValueError(f"{name} has no table: its first {counted(len(rows), 'row')} are empty.")
+    if header_row and header_row <= lines[-1]:
+        header_row = int(np.searchsorted(lines, header_row - 1, side="right"))
+    found = layout.find_layout(rows, header_row)
+    header = None if found.header is None else _header(rows[found.header], rows[found.start :], found.width)
+    width = max(found.width, len(header or ()))
+    check_shape(1, width)
+    dialect = Dialect(separator, header, width, lines[found.start], tuple(layout.layout_notes(found, rows)))
+    return dialect, text[sum(map(len, islice(_lines(text), dialect.first_line))) :]
+
+
+def read_body(text: str, dialect: Dialect, name: str, first_line: int) -> pl.DataFrame:
+    """The cells of rows of data, as text."""
+    if (body := _quickly(text, dialect.separator, dialect.width)) is not None:
+        return body
+    with _long_cells():
+        return _carefully(text, dialect.separator, dialect.width, name, first_line)
+
+
+def without_blank_lines(body: pl.DataFrame, keep: np.ndarray, text: str, dialect: Dialect) -> pl.DataFrame:
+    """The rows to `keep`. A blank line is none, unless there is one column; a row of empty cells is one."""
+    if dialect.width > 1 and (blank := layout.blank_rows(body).to_numpy()).any():
+        mark = re.escape(dialect.separator)
+        if dialect.separator == SPACE or not re.search(rf'(?m)^[ "]*{mark}[{mark} "]*\r?$', text):
+            keep = keep & ~blank
+    return body if keep.all() else body.filter(keep)
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The standard reader's limit belongs to the whole process, so it is raised only while in use."""
+    with _cell_limit:
+        usual = csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(usual)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -116,32 +181,6 @@ def _one_named_column(text: str) -> bool:
     """Whether it is a name above cells such as 1,5 or 12 000."""
     words = layout.cell_numbers([[line] for line in islice(_lines(text.lstrip()), layout.HEAD_ROWS)])[1]
     return bool(words[0, 0] and not words[1:].any())
-
-
-def _delimited(text: str, name: str, separator: str, header_row: int | None) -> Source:
-    rows, lines = _head(text, separator, name)
-    if not any("".join(row).strip() for row in rows):
-        raise ValueError(f"{name} has no table: its first {counted(len(rows), 'row')} are empty.")
-    if header_row and header_row <= lines[-1]:
-        header_row = int(np.searchsorted(lines, header_row - 1, side="right"))
-    found = layout.find_layout(rows, header_row)
-    header = None if found.header is None else _header(rows[found.header], rows[found.start :], found.width)
-    width = max(found.width, len(header or ()))
-    check_shape(1, width)
-    check_memory(CELL_MEMORY * width * text.count("\n"), f"Reading {name}", "Save it as Parquet or .npy.")
-    first_line = lines[found.start]
-    rest = text[sum(map(len, islice(_lines(text), first_line))) :]
-    body = _quickly(rest, separator, width)
-    if body is None:
-        body = _carefully(rest, separator, width, name, first_line)
-    keep, notes = layout.data_rows(body, header)
-    # A blank line is no row at all, unless there is one column. A row of empty cells keeps its place.
-    if width > 1 and (blank := layout.blank_rows(body)).any():
-        has_empty_rows = re.search(rf'(?m)^[ "]*{re.escape(separator)}[{re.escape(separator)} "]*\r?$', rest)
-        keep &= ~blank if separator == SPACE or not has_empty_rows else True
-    frame, typed = layout.named(body if keep.all() else body.filter(keep), header)
-    check_shape(*frame.shape)
-    return Source(frame, (*layout.layout_notes(found, rows), *notes), header=typed, separator=separator)
 
 
 def _header(names: list[str], below: list[list[str]], width: int) -> list[str]:

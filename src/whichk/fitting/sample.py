@@ -1,25 +1,24 @@
-"""One pass over all rows for a weighted sample that keeps small and distant groups."""
+"""A weighted sample that keeps small and distant groups.
+
+A row's fate depends on its values and its position alone, never on how the table is cut into blocks.
+So memory, files and a cluster all give the same sample, and with it the same answer.
+"""
 
 from dataclasses import dataclass, replace
-from math import ceil
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import as_points
-from whichk.kernels.lloyd import new_state, scatter_seeds
-from whichk.kernels.tally import tally
+from whichk.fitting.rarity import Rough, rarity, standardised
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2**23
 MIN_SAMPLE_ROWS = 5_000
-OVERSAMPLING = 4  # blocks hand in this much more than is kept, so that a small group survives their cut
-MIN_BLOCK_QUOTA = 512
-SEEDS = 24
-SEED_ROWS = 2048
-DEEP_CUT = 16  # where under one row in so many is kept, the seeds are sought among `SEED_ROWS` only
+OVERSAMPLING = 4  # the sieve lets through this much more than is kept, since it knows only the pilot
+PILOT_ROWS = 2048
 MAX_DONORS = 1_000
 
 
@@ -46,42 +45,13 @@ class Sample:
 
 def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> Sample:
     """Every row of a small table, else about `SAMPLE_ROWS` whose weights make sums unbiased."""
-    wanted, expected = OVERSAMPLING * max(SAMPLE_ROWS, min_rows), rows.n_rows
-    for _ in range(2):
-        cut = _Cut(wanted / max(expected, 1), wanted, seed)
-        parts: list[Sample] = []
-        rng, held = np.random.default_rng([seed, 1]), 0
-        for part in rows.map(cut.block, workers, cut.merge):
-            parts.append(part)
-            held += len(part)
-            if held > 4 * OVERSAMPLING * _size(part, min_rows):
-                parts = [_thinned(_joined(parts), OVERSAMPLING * _size(part, min_rows), rng)]
-                held = len(parts[0])
-        sample = _joined(parts)
-        if sample.is_whole or 2 * sample.n_counted > expected:  # else the blocks handed in too little
-            break
-        expected = sample.n_counted
-    return _thinned(sample, _size(sample, min_rows), rng)
-
-
-@dataclass(frozen=True)
-class _Cut:
-    """How the rows are thinned where they lie, before the sample is drawn from what is handed in."""
-
-    share: float
-    most: int
-    seed: int
-
-    def block(self, block: Block) -> Sample:
-        return self._applied(_counted(block), 2, block.number)
-
-    def merge(self, parts: list[Sample]) -> Sample:
-        sample = _joined(parts)
-        return self._applied(sample, 3, int(sample.positions.sum()))
-
-    def _applied(self, sample: Sample, *identity: int) -> Sample:
-        quota = min(self.most, max(MIN_BLOCK_QUOTA, ceil(self.share * sample.n_counted)))
-        return _thinned(sample, quota, np.random.default_rng([self.seed, *identity]))
+    sieve = None
+    if rows.n_rows > OVERSAMPLING * MIN_SAMPLE_ROWS:
+        sieve = _sieve(rows, seed, workers, min_rows)
+    sample = _joined(list(rows.map(partial(_sift, sieve=sieve), workers, _joined)))
+    if sieve:
+        sample = replace(sample, weights=sample.weights * (sieve.total_weight / sample.weights.sum()))
+    return _thinned(sample, _size(sample, min_rows), np.random.default_rng([seed, 1]))
 
 
 def as_repeats(sample: Sample) -> Sample:
@@ -95,11 +65,11 @@ def as_repeats(sample: Sample) -> Sample:
 
 
 def filled(sample: Sample) -> Sample:
-    """Missing cells copied from the most similar row. Column means would make false clusters along the axes."""
+    """Missing cells copied from the most similar row. Means would make false clusters along the axes."""
     if not sample.n_incomplete or not isinstance(sample.values, np.ndarray):
         return sample
     present = ~np.isnan(sample.values)
-    z, means = _standardised(sample.values)
+    z, means = standardised(sample.values)
     values = np.where(present, sample.values, means)
     shuffled = np.random.default_rng(0).permutation(len(sample))
     donors = shuffled[np.argsort(-present.sum(axis=1)[shuffled], kind="stable")[:MAX_DONORS]]
@@ -118,17 +88,83 @@ def _size(sample: Sample, min_rows: int) -> int:
     return max(min_rows, MIN_SAMPLE_ROWS, min(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1)))
 
 
-def _counted(block: Block) -> Sample:
-    """The block's rows that have a number and a weight."""
+@dataclass(frozen=True, eq=False)
+class _Sieve:
+    """Lets each row through by a draw of its own, with a chance that follows its weight and its rarity."""
+
+    share: float
+    total_weight: float
+    mean_weight: float
+    rough: Rough | None  # sparse rows have none
+    seed: int
+
+    def passed(self, block: Block, counted: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that get through, and the chance that each had."""
+        n, bits = block.values.shape[0], np.random.PCG64([self.seed, 2]).advance(block.start)
+        draws = np.random.Generator(bits).random(n)
+        # Half the chance is even, so that a few huge weights cannot starve the sample.
+        chances: Any = self.share * (
+            1 if block.weights is None else 0.5 + 0.5 * block.weights / self.mean_weight
+        )
+        # In a large table, most rows would fail however rare they were, and need no distances.
+        rows = np.flatnonzero((draws < chances * (self.rough.most if self.rough else 1)) & counted)
+        chances = np.broadcast_to(chances, n)[rows]
+        if self.rough:
+            chances = chances * self.rough.rarity(block.values if len(rows) == n else block.values[rows])
+        through = draws[rows] < chances
+        return rows[through], np.minimum(chances[through], 1)
+
+
+def _sieve(rows: Rows, seed: int, workers: Workers, min_rows: int) -> _Sieve | None:
+    """From a pass for the pilot, a few rows drawn evenly. None if all the rows that count can be held."""
+    rng = np.random.default_rng([seed, 3])
+    chosen = np.unique(rng.integers(rows.n_rows, size=PILOT_ROWS))
+    pilot, total_weight = _pilots(list(rows.map(partial(_pilot, chosen=chosen), workers, _pilots)))
+    if pilot.n_counted <= (wanted := OVERSAMPLING * _size(pilot, min_rows)):
+        return None
+    rough = Rough.of(pilot.values, rng) if isinstance(pilot.values, np.ndarray) else None
+    return _Sieve(wanted / pilot.n_counted, total_weight, total_weight / pilot.n_counted, rough, seed)
+
+
+def _pilot(block: Block, chosen: np.ndarray) -> tuple[Sample, float]:
+    """The block's rows among the `chosen` positions, and the weight of all its rows that count."""
+    whole, counted = _census(block)
+    first, last = np.searchsorted(chosen, [block.start, block.start + whole.n_rows])
+    weight = whole.n_counted if block.weights is None else block.weights.sum(where=counted)
+    return _some(whole, chosen[first:last] - block.start, 1), float(weight)
+
+
+def _pilots(parts: list[tuple[Sample, float]]) -> tuple[Sample, float]:
+    return _joined([sample for sample, _ in parts]), sum(weight for _, weight in parts)
+
+
+def _sift(block: Block, sieve: _Sieve | None) -> Sample:
+    whole, counted = _census(block)
+    if sieve:
+        return _some(whole, *sieve.passed(block, counted))
+    return _some(whole, np.flatnonzero(np.broadcast_to(counted, whole.n_rows)), 1)
+
+
+def _census(block: Block) -> tuple[Sample, np.ndarray | bool]:
+    """The block's counts, as a sample without positions; and which rows have a number and a weight."""
     values, n = block.values, block.values.shape[0]
-    weights = np.ones(n) if block.weights is None else block.weights
-    usable, n_incomplete = np.ones(n, bool), 0
-    if isinstance(values, np.ndarray) and not np.isfinite(values).all():
-        present = np.isfinite(values)
-        usable, n_incomplete = present.any(axis=1), int((~present.all(axis=1)).sum())
-    counted = usable & (weights > 0)
-    sample = Sample(values, weights, np.arange(n), n, int(usable.sum()), int(counted.sum()), n_incomplete)
-    return sample if sample.n_counted == n else sample.take(np.flatnonzero(counted), weights[counted])
+    counted: Any = True
+    n_usable, n_incomplete = n, 0
+    if isinstance(values, np.ndarray) and np.isnan(values.max()):
+        gaps = np.isnan(values).sum(axis=1)
+        counted = gaps < values.shape[1]
+        n_usable, n_incomplete = np.count_nonzero(counted), np.count_nonzero(gaps)
+    if block.weights is not None:
+        counted = counted & (block.weights > 0)
+    weights = np.broadcast_to(1.0, n) if block.weights is None else block.weights
+    counts = n, n_usable, n if counted is True else np.count_nonzero(counted), n_incomplete
+    return Sample(values, weights, np.arange(0), *map(int, counts)), counted
+
+
+def _some(whole: Sample, rows: np.ndarray, chances: np.ndarray | int) -> Sample:
+    values = whole.values if len(rows) == whole.n_rows else whole.values[rows]
+    values = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
+    return replace(whole, values=values, weights=whole.weights[rows] / chances, positions=rows)
 
 
 def _joined(parts: list[Sample]) -> Sample:
@@ -150,64 +186,10 @@ def _thinned(sample: Sample, size: int, rng: np.random.Generator) -> Sample:
     """Priority sampling (Duffield, Lund & Thorup 2007), in which a row's chance follows its importance."""
     if len(sample) <= size:
         return sample
-    importance = sample.weights * _rarity(sample, size, rng)
+    is_dense = isinstance(sample.values, np.ndarray)
+    importance = sample.weights * (rarity(sample.values, sample.weights, rng) if is_dense else 1)
     priority = rng.random(len(sample)) / importance
     threshold = np.partition(priority, size)[size]
     rows = np.flatnonzero(priority < threshold)
     weights = sample.weights[rows] / np.minimum(1, importance[rows] * threshold)
     return sample.take(rows, weights * (sample.weights.sum() / weights.sum()))
-
-
-def _rarity(sample: Sample, size: int, rng: np.random.Generator) -> np.ndarray | float:
-    """Above 1 for rows far from every seed of a rough clustering, or in a seed's small cell."""
-    if not isinstance(sample.values, np.ndarray):
-        return 1.0
-    is_deep = len(sample) > DEEP_CUT * size and not sample.n_incomplete
-    cells, squares = (_cells_from_few if is_deep else _cells)(sample.values, rng)
-    remoteness = np.square(squares, dtype=np.float64)
-    total = sample.weights.sum()
-    smallness = total / SEEDS / np.maximum(np.bincount(cells, sample.weights), 1e-300)
-    remoteness *= 0.15 * total / (remoteness @ sample.weights or 1)
-    return (0.7 + 0.15 * smallness)[cells] + remoteness
-
-
-def _cells(values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's nearest k-means++ seed, and its squared distance in standard units."""
-    n = len(values)
-    points = as_points(_standardised(values)[0], np.ones(n))
-    state = new_state(points, 1)
-    scatter_seeds(points, state, rng.random(SEEDS))
-    return state.labels[:n].astype(np.intp), state.nearest[:n]
-
-
-def _cells_from_few(values: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The same, several times faster. A group too rare to get a seed stands out by its distance."""
-    few = values[rng.integers(len(values), size=SEED_ROWS)]
-    factors, (cells, squares) = _scales(few)[1], _cells(few, rng)
-    order = np.argsort(squares, kind="stable")  # a seed is its own nearest
-    seeds = few[order[np.unique(cells[order], return_index=True)[1]]]
-    found = tally(values, None, seeds * factors, np.array([0, len(seeds)]), factors)
-    far = 50 * max(
-        float(squares.mean()), 1e-12
-    )  # beyond this, one wild row would take every small group's share
-    return found.labels.ravel().astype(np.intp), np.fmin(found.squares, far, out=found.squares)
-
-
-def _scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and the inverse of its spread, taken on a few hundred rows."""
-    some = values[:: len(values) // 509 + 1].astype(np.float64)
-    present = np.isfinite(some)
-    counts = np.maximum(present.sum(axis=0), 1)
-    means = np.where(present, some, 0).sum(axis=0) / counts
-    spread = np.where(present, np.abs(some - means), 0).sum(axis=0) / counts
-    return means, 1 / np.where(spread > 0, spread, 1)
-
-
-def _standardised(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rough z-scores in float32, 0 where missing; and the means."""
-    (means, factors), z = _scales(values), np.empty(values.shape, np.float32)
-    with np.errstate(over="ignore"):
-        np.multiply(values - means.astype(values.dtype), factors, out=z)
-    if not np.abs(z).max() < 1e15:
-        z = np.nan_to_num(z).clip(-1e15, 1e15)
-    return z, means

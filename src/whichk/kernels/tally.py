@@ -83,8 +83,9 @@ def tally(
     """
     (n, d), n_fits = rows.shape, len(offsets) - 1
     # Flat cells and their steps let one compiled kernel take either memory order without a copy.
-    order, steps = ("F", (1, n)) if rows.strides[0] < rows.strides[1] else ("C", (d, 1))
-    flat = np.require(rows, np.float64, order + "WE").ravel("K")
+    by_column = rows.strides[0] < rows.strides[1]
+    flat = np.require(rows.T if by_column else rows, np.float64, ["C", "W", "E"]).ravel()
+    steps = (1, n) if by_column else (d, 1)
     cells = flat, *steps, np.ones(d) if factors is None else factors
     width = (d // LANES + 1) * LANES
     wide, pull = aligned((2, len(centers), width), np.float64)
@@ -95,7 +96,7 @@ def tally(
     buffers = tile, padded, distances, np.arange(len(centers)), lanes, winners
     n_labelled = n if weights is None else 0
     out = np.empty((n_labelled, n_fits), np.int32), np.empty(n_labelled), pull, np.zeros(n_fits)
-    weights = np.empty(0) if weights is None else np.require(weights, np.float64, "CW")
+    weights = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
     step = max(TILE, _PAIRS_PER_CALL // wide.size)
     for first in range(0, n, step):
         _tally(cells, (first, min(first + step, n)), weights, wide, offsets, buffers, out)
