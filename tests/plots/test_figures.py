@@ -73,6 +73,14 @@ def test_elbow_shows_the_spread_of_starts():
         np.testing.assert_allclose(np.ptp(band[band[:, 0] == 8, 1]), 2 * repeated.errors["elbow"][7])
 
 
+def test_the_elbow_axis_is_logarithmic_only_to_show_a_hidden_bend():
+    X = np.random.default_rng(0).normal(np.repeat(30 * np.arange(8), 40))[:, None]
+    r = whichk.choose_k(X, k=range(1, 13), scale="none", methods=["silhouette", "bic", "elbow"])
+    assert r.picks["elbow"] < r.k == 8
+    assert [drawn(plots.elbow, one).get_yscale() for one in (r, r.at(2))] == ["log", "log"]
+    assert drawn(plots.elbow, r, log=False).get_yscale() == "linear"
+
+
 def test_hide_answer_leaves_no_hint():
     ax = plots.hide_answer(drawn(plots.elbow, pair()[1]))
     assert not any("k = " in text for text in words(ax))

@@ -34,7 +34,9 @@ AWKWARD = {
     "far from zero": lambda: whichk.choose_k(BLOBS * 1e-3 + 1e9, **FEW),
     "fractional weights": lambda: whichk.choose_k(BLOBS, sample_weight=np.full(120, 0.001), **FEW),
     "own clusterer": lambda: whichk.choose_k(BLOBS, clusterer=AgglomerativeClustering(), **FEW),
-    "own score": lambda: whichk.choose_k(BLOBS, k=3, methods=[Score(lambda X, labels: 1.0, name="$x^$")]),
+    "own score": lambda: whichk.choose_k(
+        BLOBS, k=3, methods=[Score(lambda X, labels: 1.0, name="$x^$ \x1b 得点")]
+    ),
 }
 
 

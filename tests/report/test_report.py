@@ -136,4 +136,5 @@ def test_it_fits_a_phone_and_prints_the_chosen_k(customers, page):
     page.click("article:visible summary")
     assert page.evaluate("document.documentElement.scrollWidth") == 340
     page.emulate_media(media="print")
-    assert page.locator(".switch label:visible").get_attribute("for") == f"k{r.k}"
+    assert page.locator("article:visible").get_attribute("id") == f"at{r.k}"
+    assert page.locator(".switch label:visible").count() == 0

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
+from whichk.plots.names import literal
 from whichk.plots.style import (
     ACCENT,
     BACKING,
@@ -63,7 +64,7 @@ def _picks(ax: Axes, picks: dict[str, int | None], column: dict[int, int], k: in
     side = ax.get_yaxis_transform()
     ax.hlines(range(len(picks)), 0, 1, transform=side, colors=RULE, linewidths=0.7, zorder=0.5)
     for row, (title, pick) in enumerate(picks.items()):
-        label(ax, 0, row, title, -5, transform=side, ha="right", color=INK, fontsize=size, parse_math=False)
+        label(ax, 0, row, dx=-5, transform=side, ha="right", color=INK, fontsize=size, **literal(title, 30))
         if pick is None:
             label(ax, 1, row, "no pick", transform=side, ha="right", fontsize=size - 1, bbox=BACKING)
         else:

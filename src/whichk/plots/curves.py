@@ -65,10 +65,13 @@ def curve(findings: Findings, method: str, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def elbow(findings: Findings, *, n_runs: int | None = None, ax: Axes | None = None) -> Axes:
+def elbow(
+    findings: Findings, *, n_runs: int | None = None, log: bool | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw WCSS against k with the knee marked.
 
     `n_runs` repeats the sweep from that many starts, to show their spread, as does `Elbow(n_runs=...)`.
+    By default the axis is `log` only where a linear one would hide the bend at the recommended k.
     """
     found = starts = findings.curves.get("elbow")
     if n_runs is not None:
@@ -80,10 +83,12 @@ def elbow(findings: Findings, *, n_runs: int | None = None, ax: Axes | None = No
     at = knee or k
     explained = f"{percent(findings.variance_explained[at - 1])} of the variance"
     finding = f"{bend}, with {explained} explained" if knee else bend or f"k = {k} explains {explained}"
-    is_steep = wcss[-1] > 0 and wcss[0] > STEEP * wcss[k - 1] and knee != k
-    if is_steep and knee:
+    if log is None:
+        log = knee != findings.verdict.k and wcss[0] > STEEP * wcss[findings.verdict.k - 1]
+    is_log = log and wcss[-1] > 0
+    if is_log and knee:
         finding = f"Picks k = {knee}, the bend on a linear scale"
-    frame(ax, findings, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_steep))
+    frame(ax, findings, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
     if starts and starts.errors is not None:
         mean = starts.details["mean"]
         draw_band(ax, mean, starts.errors)
@@ -101,7 +106,7 @@ def elbow(findings: Findings, *, n_runs: int | None = None, ax: Axes | None = No
         )
     draw_line(ax, wcss)
     draw_ring(ax, wcss, knee)
-    if is_steep:
+    if is_log:
         ax.set_yscale("log")
         ax.yaxis.set(major_locator=LogLocator(), minor_locator=NullLocator(), major_formatter=Numbers())
     else:

@@ -7,8 +7,9 @@ from matplotlib.collections import LineCollection
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors, flows
+from whichk.plots.names import feature_text
 from whichk.plots.style import PAPER, heading, inches, k_axis, percent
-from whichk.plots.view import cluster_means, principal_components
+from whichk.plots.view import cluster_means, principal_components, view_of
 
 FAINTEST = 0.02  # a flow of less than this share of the cluster that it feeds is not drawn
 MOST_K = 100  # beyond this, only the k near the chosen one are drawn
@@ -21,6 +22,8 @@ def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
     and trade rows, k-means is cutting through groups.
     """
     study, (scores, shares) = findings.study, principal_components(findings)
+    if study.n_columns == 1:
+        scores = view_of(findings).points
     top = len(study.ks)
     ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
     first = max(1, min(findings.k + 10, top) - MOST_K + 1)
@@ -47,6 +50,9 @@ def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
     k_axis(ax, top, findings.k)
     if len(ks) < top:
         ax.set_xlim(ks[0] - 1, ks[-1] + 1)
-    ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
+    if study.n_columns == 1:
+        ax.yaxis.label.set(**feature_text(findings, 0, 30))
+    else:
+        ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
     heading(ax, "How clusters split", "Cluster means; size shows the share of the rows")
     return ax

@@ -113,9 +113,11 @@ def draw_centers(
         choices = places[i] + (
             DODGES[1:] * (max(radius, 3) + 0.6 * diameter) if is_hidden else DODGES * diameter
         )
-        room = np.linalg.norm(choices[:, None] - np.vstack([spots[:i], places[:i]]), axis=2)
+        others = np.vstack([spots[:i], np.delete(places, i, 0) if is_hidden else places[:i]])
+        room = np.linalg.norm(choices[:, None] - others, axis=2)
         is_inside = np.array([inside.contains(*choice) for choice in choices]) & is_hidden
-        spots[i] = choices[(room.min(axis=1, initial=0.9 * diameter) + diameter * is_inside).argmax()]
+        enough = diameter * (1.8 if is_hidden else 0.9)
+        spots[i] = choices[(room.min(axis=1, initial=enough) + enough * is_inside).argmax()]
     moved = clusters[(spots != places).any(axis=1)]
     ax.add_artist(
         Line2D(*centers[moved].T, linestyle="", marker=".", color=INK, markersize=3, in_layout=False)

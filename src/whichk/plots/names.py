@@ -1,4 +1,4 @@
-"""Users' column names as figure text: short, literal, and in a font that has their letters."""
+"""Users' names as figure text: short, literal, and in a font that has their letters."""
 
 import unicodedata
 from functools import cache
@@ -12,23 +12,27 @@ from whichk.findings import Findings
 FONT = "DejaVu Sans"  # comes with Matplotlib
 
 
-def feature_text(findings: Findings, feature: int, longest: int) -> dict[str, Any]:
-    """Properties of a Text that names a feature in about `longest` letters.
+def literal(name: str, longest: int, stand_in: str = "Own method") -> dict[str, Any]:
+    """Properties of a Text that gives `name` in about `longest` letters.
 
-    A name that no installed font can spell is given by its position, rather than as empty boxes.
+    Where no installed font can spell it, it gives `stand_in` rather than empty boxes.
     """
-    schema = findings.data.schema
-    name = schema.features[feature]
-    text = _shortened(column_label(name) if name.isdecimal() else " ".join(name.split()), longest)
+    text = _shortened(" ".join(name.split()), longest)
     families = [_family_with(letter) for letter in text]
     if None in families:
-        text, families = f"column {schema.inputs.index(schema.columns[schema.sources[feature]])}", []
+        text, families = stand_in, []
     return {
         "text": text,
         "family": list(dict.fromkeys([FONT, *families])),
         "parse_math": False,
         "usetex": False,
     }
+
+
+def feature_text(findings: Findings, feature: int, longest: int) -> dict[str, Any]:
+    schema = findings.data.schema
+    name, position = schema.features[feature], schema.inputs.index(schema.columns[schema.sources[feature]])
+    return literal(column_label(name) if name.isdecimal() else name, longest, f"column {position}")
 
 
 def _shortened(name: str, longest: int) -> str:

@@ -8,6 +8,8 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import ScaledTranslation, Transform
 
+from whichk.plots.names import literal
+
 PAPER, INK, MUTED, FAINT, RULE, WASH = "#ffffff", "#1d2733", "#5c6773", "#aab2bb", "#e4e7eb", "#f4f6f8"
 ACCENT, HIGHLIGHT, WARNING = "#1f5fa8", "#e3edf8", "#b4451f"
 TITLE, LABEL, SMALL = 10.5, 9, 8  # points
@@ -37,14 +39,8 @@ def dress(ax: Axes) -> Axes:
 
 def heading(ax: Axes, title: str, finding: str = "") -> None:
     """What the figure is, and under it what the figure shows."""
-    font: dict[str, Any] = {
-        "size": TITLE,
-        "weight": "bold",
-        "color": INK,
-        "parse_math": False,
-        "usetex": False,
-    }
-    ax.set_title(title, loc="left", y=1, pad=22 if finding else 8, gid=HEADINGS[0], **font)
+    text = ax.set_title("", loc="left", y=1, pad=22 if finding else 8, gid=HEADINGS[0])
+    text.set(size=TITLE, weight="bold", color=INK, **literal(title, 42))
     where = shifted(ax, ax.transAxes, 0, 9)
     ax.text(
         0,

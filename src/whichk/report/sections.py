@@ -141,7 +141,7 @@ def _tag(findings: Findings, k: int) -> str:
     if k == findings.verdict.segments and findings.structure == "none":
         return "practical cut"
     if k == findings.verdict.k:
-        return "recommended"
+        return "best effort" if findings.structure == "other_shape" else "recommended"
     if confidence:
         return f"{percent(confidence)} likely"
     backers = findings.support.get(k, [])
