@@ -14,6 +14,7 @@ from whichk.engines.threads import Progress, Workers, single_threaded_blas
 from whichk.finish import Finished, finish
 from whichk.fitting.clusterer import Clusterer, fit_clusterer
 from whichk.fitting.kmeans import MAX_K, KMeansFitter, checked_ks, checked_seed
+from whichk.fitting.order import in_input_order, in_value_order
 from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
 from whichk.fitting.study import Fitter, Study
 from whichk.guards import check_magnitudes, check_room
@@ -97,17 +98,19 @@ def choose_k(
         check_magnitudes(sample, table.schema.features)
         sample = filled(as_repeats(sample))
         check_room(sample, 1 if allowed is None else int(allowed[-1]))
-        scalings = Columns(sample.values, sample.weights, table.schema)
-        trial, opinion = found = search(sample, scalings.spaces(scale, metric), seed, workers)
+        ordered, back = (sample, np.arange(len(sample))) if clusterer else in_value_order(sample)
+        scalings = Columns(ordered.values, ordered.weights, table.schema)
+        trial, opinion = found = search(ordered, scalings.spaces(scale, metric), seed, workers)
         top = min(MAX_K, top_to_fit(opinion, request, sample.weights.sum()))
-        finished = _fit(found, clusterer, table.rows, sample, top, seed, workers)
-        study = _study(finished, clusterer or KMeansFitter(), sample, request)
+        finished = _fit(found, clusterer, table.rows, ordered, top, seed, workers)
+        judged = _study(finished, clusterer or KMeansFitter(), ordered, request)
+        study = in_input_order(judged, back)
         curves, skipped = evaluate(request.methods, study)
         verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
         if clusterer and methods is None and verdict.structure == "other_shape":  # the others want round ones
             voters = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
             verdict = decide(opinion, trial.evidence, study.allowed, voters, request)
-        reasons = Reasons(verdict, opinion, trial.evidence, study, request).sentences(curves)
+        reasons = Reasons(verdict, opinion, trial.evidence, judged, request).sentences(curves)
     result = Result(
         k=verdict.k,
         verdict=verdict,
@@ -115,10 +118,10 @@ def choose_k(
         notes=[
             *table.notes,
             *scalings.notes(trial.space, scale),
-            *notes.on_fitting(sample, trial, finished, top, clusterer),
+            *notes.on_fitting(ordered, trial, finished, top, clusterer),
             *notes.on_methods(curves, skipped),
         ],
-        strays=np.unique(sample.positions[finished.strays]),
+        strays=np.unique(ordered.positions[finished.strays]),
         curves=curves,
         skipped=skipped,
         fits=finished.fits,

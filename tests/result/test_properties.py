@@ -5,7 +5,9 @@ import pickle
 
 import numpy as np
 import pytest
+from result.tables import three_blobs
 from scipy import sparse
+from sklearn.metrics import adjusted_rand_score
 
 import whichk
 
@@ -130,6 +132,22 @@ def test_whole_weights_act_like_repeated_rows(seed):
         np.testing.assert_allclose(weighted.scores[name], scores, rtol=1e-6, atol=1e-9, err_msg=name)
     assert np.array_equal(weighted.cut.labels.repeat(weights), repeated.cut.labels)
     np.testing.assert_allclose(weighted.cut.silhouettes.repeat(weights), repeated.cut.silhouettes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_rows_does_not_change_the_verdict(seed):
+    rng = np.random.default_rng(seed)
+    X, order = rng.gamma(2, size=(80, 4)).round(1), rng.permutation(80)
+    given, shuffled = whichk.choose_k(X), whichk.choose_k(X[order])
+    assert given.candidates == shuffled.candidates
+    np.testing.assert_allclose(given.wcss, shuffled.wcss)
+    assert np.array_equal(given.cut.labels[order], shuffled.cut.labels)
+
+
+def test_a_method_of_your_own_sees_the_rows_in_their_order():
+    X, target = three_blobs()
+    result = whichk.choose_k(X, methods=[lambda points, labels: adjusted_rand_score(target, labels)])
+    assert (result.k, result.scores["score"][2]) == (3, 1)
 
 
 @pytest.mark.parametrize("factor", [1e300, 1e-200])
