@@ -3,7 +3,7 @@
     python examples/topics.py embeddings    # needs sentence-transformers; downloads a 90 MB model
     python examples/topics.py tfidf
 
-topics.csv has 25 texts on each of 20 topics. A language model wrote them, so the topics are model-labelled.
+The embeddings find the topics. TF-IDF cannot, in texts this short: README.md says why.
 """
 
 import argparse

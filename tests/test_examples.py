@@ -48,10 +48,11 @@ def test_embeddings_are_grouped_by_topic(run):
     assert adjusted_rand_score(script["table"]["topic"], script["twenty"].labels_at(20)) > 0.8
 
 
-def test_tfidf_labels_every_text_and_shows_one_of_each_group(run, capsys):
+def test_tfidf_of_texts_that_share_few_words_claims_no_clear_topics(run, capsys):
     script = run("topics.py", "tfidf")
     result, table, printed = script["twenty"], script["table"], capsys.readouterr().out
 
+    assert "clear" not in (script["three"].structure, result.structure)
     assert result.metric == "cosine"
     assert result.rows == len(table) == 500
     assert sum(text in printed.split("500 texts")[1] for text in table["text"]) == result.cut.k
