@@ -10,7 +10,6 @@ from whichk.kernels.tally import tally
 
 SEEDS = 24
 EVEN, SMALL, REMOTE = 0.7, 0.15, 0.15  # the shares of a sample that go to all rows, small cells and far rows
-MAX_REMOTENESS = 600  # times the pilot's mean
 
 
 def rarity(values: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -71,15 +70,9 @@ class Rough:
         usual = float(np.sqrt(np.square(squares, dtype=np.float64).mean()))
         return cls(means, factors, seeds, len(pilot) / SEEDS / sizes, max(usual, 1e-12))
 
-    @property
-    def most(self) -> float:
-        return EVEN + SMALL * float(self.smallness.max()) + REMOTE * MAX_REMOTENESS
-
-    def rarity(self, values: np.ndarray) -> np.ndarray:
+    def rarity(self, values: np.ndarray, most: float) -> np.ndarray:
         if np.isnan(values.max(initial=0)):
             values = np.where(np.isnan(values), self.means, values)
         found = tally(values, None, self.seeds, np.array([0, len(self.seeds)]), self.factors)
-        remoteness = np.square(
-            np.fmin(found.squares, self.usual_square * MAX_REMOTENESS**0.5) / self.usual_square
-        )
-        return (EVEN + SMALL * self.smallness)[found.labels.ravel()] + REMOTE * remoteness
+        remoteness = np.square(np.fmin(found.squares, 1e6 * self.usual_square) / self.usual_square)
+        return np.minimum((EVEN + SMALL * self.smallness)[found.labels.ravel()] + REMOTE * remoteness, most)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.engines.rows import Block, Rows
+from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.rarity import Rough, rarity, standardised
 
@@ -19,6 +19,9 @@ SAMPLE_CELLS = 2**23
 MIN_SAMPLE_ROWS = 5_000
 OVERSAMPLING = 4  # the sieve lets through this much more than is kept, since it knows only the pilot
 PILOT_ROWS = 2048
+MOST_RARITY = 100
+# From so many rows, the sieve lets through enough to polish the centres on, which saves a pass over them all.
+RESERVE_FROM, RESERVE_ROWS = 2**25, 2**19
 MAX_DONORS = 1_000
 
 
@@ -31,6 +34,7 @@ class Sample:
     n_usable: int  # of those, the rows with at least one number
     n_counted: int  # of those, the rows with a positive weight
     n_incomplete: int  # rows with a missing cell
+    reserve: ArrayRows | None = None  # a far larger sample, of a huge table only
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -51,6 +55,8 @@ def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> S
     sample = _joined(list(rows.map(partial(_sift, sieve=sieve), workers, _joined)))
     if sieve:
         sample = replace(sample, weights=sample.weights * (sieve.total_weight / sample.weights.sum()))
+    if sieve and sieve.keeps_reserve:
+        sample = replace(sample, reserve=ArrayRows(sample.values, sample.weights))
     return _thinned(sample, _size(sample, min_rows), np.random.default_rng([seed, 1]))
 
 
@@ -96,6 +102,8 @@ class _Sieve:
     total_weight: float
     mean_weight: float
     rough: Rough | None  # sparse rows have none
+    most_rarity: float
+    keeps_reserve: bool
     seed: int
 
     def passed(self, block: Block, counted: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
@@ -107,10 +115,12 @@ class _Sieve:
             1 if block.weights is None else 0.5 + 0.5 * block.weights / self.mean_weight
         )
         # In a large table, most rows would fail however rare they were, and need no distances.
-        rows = np.flatnonzero((draws < chances * (self.rough.most if self.rough else 1)) & counted)
+        rows = np.flatnonzero((draws < chances * self.most_rarity) & counted)
         chances = np.broadcast_to(chances, n)[rows]
         if self.rough:
-            chances = chances * self.rough.rarity(block.values if len(rows) == n else block.values[rows])
+            chances = chances * self.rough.rarity(
+                block.values if len(rows) == n else block.values[rows], self.most_rarity
+            )
         through = draws[rows] < chances
         return rows[through], np.minimum(chances[through], 1)
 
@@ -122,8 +132,17 @@ def _sieve(rows: Rows, seed: int, workers: Workers, min_rows: int) -> _Sieve | N
     pilot, total_weight = _pilots(list(rows.map(partial(_pilot, chosen=chosen), workers, _pilots)))
     if pilot.n_counted <= (wanted := OVERSAMPLING * _size(pilot, min_rows)):
         return None
-    rough = Rough.of(pilot.values, rng) if isinstance(pilot.values, np.ndarray) else None
-    return _Sieve(wanted / pilot.n_counted, total_weight, total_weight / pilot.n_counted, rough, seed)
+    weights = total_weight, total_weight / pilot.n_counted
+    if not isinstance(pilot.values, np.ndarray):
+        return _Sieve(wanted / pilot.n_counted, *weights, None, 1, False, seed)
+    keeps_reserve = (
+        pilot.n_counted >= RESERVE_FROM and RESERVE_ROWS * pilot.values.shape[1] <= 2 * SAMPLE_CELLS
+    )
+    size = max(wanted, RESERVE_ROWS * keeps_reserve)
+    rough = Rough.of(pilot.values, rng)
+    return _Sieve(
+        size / pilot.n_counted, *weights, rough, max(MOST_RARITY * wanted / size, 1), keeps_reserve, seed
+    )
 
 
 def _pilot(block: Block, chosen: np.ndarray) -> tuple[Sample, float]:
