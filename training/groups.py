@@ -1,7 +1,9 @@
 """Groups that k-means can trace, in every layout, size and shape; with k = 1, one population."""
 
 import numpy as np
+from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
+from scipy.stats import qmc
 
 
 def between(rng, low, high):
@@ -20,7 +22,7 @@ def rotation(rng, d, wide=None):
 
 
 def draw_k(rng):
-    low, high = one_of(rng, {(2, 4): 44, (5, 9): 34, (10, 20): 13, (21, 55): 7, (56, 130): 1.5})
+    low, high = one_of(rng, {(2, 4): 44, (5, 9): 34, (10, 20): 13, (21, 55): 7, (56, 120): 1.2})
     return int(rng.integers(low, high + 1))
 
 
@@ -60,7 +62,13 @@ KINDS = {
     "bent": 5,
     "halo": 3,
     "wedge": 3,
+    "lumpy": 5,
+    "walk": 2,
+    "even": 3,
 }
+
+
+FLAT_TOPS = {"box": 0.8, "ball": 0.8, "even": 0.8, "lumpy": 1.2, "walk": 2}
 
 
 def noise(rng, kind, n, d, level):
@@ -83,6 +91,17 @@ def noise(rng, kind, n, d, level):
     if kind == "wedge":
         corners = rng.dirichlet(np.full(d + 1, 1 + level), n)[:, :d]
         return (corners - 1 / (d + 1)) * (d + 1) * np.sqrt(1 + level)
+    if kind == "lumpy":  # irregular, but with no gap inside
+        steps = rng.normal(size=(rng.integers(3, 12), d))
+        lumps = np.cumsum(steps / np.linalg.norm(steps, axis=1, keepdims=True) * (1 + level), axis=0)
+        z += lumps[rng.integers(len(lumps), size=n)]
+        return (z - z.mean(axis=0)) / np.sqrt(z.var(axis=0).mean())
+    if kind == "walk" and n > 100 and d > 1:  # readings in time, which drift
+        z = lfilter([1], [1, -1 + 1 / (n * between(rng, 0.003, 0.1) + 1)], z, axis=0)
+        return (z - z.mean(axis=0)) / z.std(axis=0)
+    if kind == "even" and d < 4:  # as if placed by hand, or on a lattice
+        spaced = 2 * qmc.Halton(d, rng=rng).random(3 * n + 9) - 1
+        return 2 * spaced[np.linalg.norm(spaced, 2 if level < 0.7 else np.inf, axis=1) < 1][:n]
     if kind == "halo":
         return z * np.where(rng.random((n, 1)) < 0.25, 1.2 + level, 0.7)
     if kind == "bent" and d > 1:
@@ -155,27 +174,58 @@ def _packed(rng, k, d, tries):
 
 
 def groups(rng, k, d, sizes):
-    """Rows and their groups. The closest two groups lie from 3 to 16 of their standard deviations apart."""
+    """Rows and their groups. The closest two groups lie from 2.6 to 16 of their standard deviations apart."""
     kind, level, varied = one_of(rng, KINDS), rng.random(), rng.random() < 0.12
     style, ratio = one_of(rng, {"round": 45, "shared": 22, "own": 33}), between(rng, 1.3, 7)
     shared, widest = stretching(rng, d, ratio), one_of(rng, {1: 50, 1.6: 20, 3: 18, 8: 12})
-    parts = []
+    parts, is_one_density = [], d <= 3 and rng.random() < 0.2
     for size in sizes:
         part = noise(rng, one_of(rng, KINDS) if varied else kind, size, d, level)
         if style != "round":
             part = (shared if style == "shared" else stretching(rng, d, ratio ** rng.uniform(0.4, 1)))(part)
-        parts.append(part * widest ** rng.random())
+        parts.append(part * (size ** (1 / d) if is_one_density else widest ** rng.random()))
     labels = np.repeat(np.arange(k), sizes)
     if k == 1:
         return parts[0], labels
-    centers = layout(rng, k, d)
-    wanted = between(rng, *one_of(rng, {(3, 4): 14, (4, 6): 38, (6, 9): 34, (9, 16): 14}))
+    wanted = between(rng, *one_of(rng, {(2.6, 3.2): 5, (3.2, 4): 14, (4, 6): 37, (6, 9): 31, (9, 16): 13}))
     # A gap must be wider to show beside a much larger group, among flat-topped groups or in very few rows.
-    wanted += 0.5 * (kind in ("box", "ball")) + 1.0 * (sizes.mean() < 15) + 0.6 * (d / sizes.mean()) ** 0.5
-    imbalance = np.abs(np.log(sizes[:, None] / sizes))
-    lengths = cdist(centers, centers) + np.diag(np.full(k, np.inf))
+    wanted += FLAT_TOPS.get(kind, 0) + 1.0 * (sizes.mean() < 15) + 0.6 * (d / sizes.mean()) ** 0.5
+    wanted = wanted + 0.4 * np.abs(np.log(sizes[:, None] / sizes))
+    samples = [part[:: len(part) // 200 + 1] for part in parts]
+    if k <= 16 and d > 1 and rng.random() < (0.4 if d <= 4 else 0.2):
+        centers = _snug(rng, samples, wanted * rng.choice([1, 1.5, 2.5]) ** rng.random((k, k)))
+    else:
+        centers = layout(rng, k, d)
+        centers *= _shortfall(centers, samples, wanted).max()
+    X = np.vstack(parts) + centers[labels]
+    if d <= 3 and rng.random() < 0.06:  # a thin bridge of rows between two neighbours
+        start, end = centers[np.argsort(cdist(centers[:1], centers)[0])[:2]]
+        along = rng.random((max(2, int(sizes[0] * between(rng, 0.02, 0.1))), 1))
+        X = np.vstack([X, start + along * (end - start) + 0.1 * rng.normal(size=(len(along), d))])
+    return X, np.pad(labels, (0, len(X) - len(labels)), constant_values=-1)
+
+
+def _shortfall(centers, samples, wanted):
+    """For each pair, the factor by which it must move apart to lie `wanted` standard deviations apart."""
+    lengths = cdist(centers, centers) + np.diag(np.full(len(centers), np.inf))
     spreads = np.array(
-        [((part[:300] @ (centers - centers[j]).T) / lengths[j]).std(axis=0) for j, part in enumerate(parts)]
+        [(rows @ (centers - centers[j]).T / lengths[j]).std(axis=0) for j, rows in enumerate(samples)]
     )
-    centers *= ((wanted + 0.5 * imbalance) * (spreads + spreads.T) / 2 / lengths).max()
-    return np.vstack(parts) + centers[labels], labels
+    return np.minimum(wanted, wanted.T) * (spreads + spreads.T) / 2 / lengths
+
+
+def _snug(rng, samples, wanted):
+    """Each group moves out from an earlier one until it has room, so that small groups nestle against wide ones."""
+    centers = np.zeros((1, samples[0].shape[1]))
+    for j in range(1, len(samples)):
+        anchor, step = centers[rng.integers(j)], rng.normal(size=centers.shape[1])
+        step *= 2 * samples[j].std() / np.linalg.norm(step)
+        while (
+            _shortfall(np.vstack([centers, anchor + step]), samples[: j + 1], wanted[: j + 1, : j + 1])[
+                j
+            ].max()
+            > 1
+        ):
+            step *= 1.1
+        centers = np.vstack([centers, anchor + step])
+    return centers

@@ -51,10 +51,10 @@ def roughen(rng, X, labels):
         X = X * np.where(
             rng.random(d) < rng.choice([1 / d, 1]), between(rng, 3, 1e5) ** rng.uniform(-0.5, 1, d), 1
         )
-    if rng.random() < 0.08:
+    if rng.random() < 0.08 + 0.06 * is_one:
         count = rng.integers(1, 5)
         extra = rng.binomial(rng.choice([1, 1, 1, 2, 4]), rng.uniform(0.03, 0.6, count), (n, count))
-        X = np.hstack([X, extra])
+        X = np.hstack([X, extra * rng.choice([1, 1, between(rng, 1, 100)])])
     if rng.random() < 0.03:
         X = np.hstack([X, X @ rng.random((X.shape[1], 1))])
     if rng.random() < 0.02:

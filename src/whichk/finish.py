@@ -39,7 +39,8 @@ def finish(
         points, core.rows, judged[anchor - 1], min(core.dimension, trial.evidence.overall["spanned"])
     )
     ladder, is_small = Ladder(points, sample.weights, rng, workers), len(points) <= CONVERGED_ROWS
-    if is_small and not is_stray.any() and core.weights.max() == 1:
+    is_guided = core.weights.max() > 1 or trial.evidence.curves["guided"][anchor - 1] > 0
+    if is_small and not is_stray.any() and not is_guided:
         ladder.climb(top, chains=2, rounds=2).adopt(starts)
         starts = []
     elif top > len(starts):

@@ -10,7 +10,7 @@ from whichk.engines.threads import Workers
 from whichk.fitting.kmeans import MAX_K
 from whichk.fitting.reduce import dense_points
 from whichk.fitting.sample import Sample
-from whichk.verdict.core import build_core, smoothed
+from whichk.verdict.core import build_core, fingerprints, smoothed
 from whichk.verdict.evidence import Evidence
 from whichk.verdict.features import Measured
 from whichk.verdict.model import Opinion, weigh
@@ -22,6 +22,11 @@ CORE_ROWS = 4000
 ROWS_PER_CLUSTER = 25  # with fewer in the core, and more in the sample, the core is drawn again, larger
 
 
+def _past(k: float) -> int:
+    """How far the search must go to see that nothing better follows k."""
+    return int(1.15 * k) + 3
+
+
 class Trial:
     """One space, and the evidence gathered in it so far."""
 
@@ -31,7 +36,7 @@ class Trial:
         self._seed, is_dense = seed, isinstance(sample.values, np.ndarray)
         self._values = smoothed(sample.values, self._rng) if is_dense else sample.values
         self._points = self._placed(self._values)
-        self._distinct = len(np.unique(sample.values @ self._rng.random(sample.values.shape[1])))
+        self._distinct = len(np.unique(fingerprints(sample.values, self._rng)))
         self._start(CORE_ROWS)
 
     def exact_points(self) -> np.ndarray:
@@ -58,21 +63,21 @@ class Trial:
         top, curves, overall = self.evidence.top, self.evidence.curves, self.evidence.overall
         if top < self._asked or top >= self.limit:
             return 0
-        needed = 1.25 * favourite + 3
+        seen, hills = float(favourite), 0
         if overall["rows"] >= MIN_ROWS_PER_SIGN * top:
             widths, last = curves["silhouette"], slice(top * 3 // 4, top)
             is_rising = widths[last].max() > np.nanmax(widths[: top // 2 + 1]) + 0.01
             is_peaking = widths[last].max() > np.nanmax(widths) - 0.005
             # Finer and finer cuts also drift upwards, but have no gaps to show for it.
             has_gaps = top <= FIRST_TOP or np.median(curves["best_surprise"][last]) > 2.5
-            if is_rising and is_peaking and has_gaps:
-                needed = max(needed, top + 1)
-            needed = max(needed, 1.25 * np.median(curves["islands"][last]) + 2)
+            rise = np.nanargmax(widths) + 1 if is_rising and is_peaking and has_gaps else 0
+            seen = max(seen, rise, np.median(curves["islands"][last]))
             if overall["spanned"] < 6:  # many groups in few columns look even at first
-                needed = max(
-                    needed, min(1.25 * overall["hills_1"] + 3, MAX_HILLS), min(overall["hills_0"], 40)
-                )
-        return min(self.limit, max(int(needed), int(1.6 * top))) if int(needed) > top else 0
+                hills = int(max(min(_past(overall["hills_1"]), MAX_HILLS), min(overall["hills_0"], 40)))
+        if max(_past(seen), hills) <= top:
+            return 0
+        is_saturated = seen >= 0.9 * top - 1
+        return min(self.limit, max(_past(seen) + 2, hills, int(1.6 * top) * is_saturated))
 
     def _placed(self, values: Any) -> np.ndarray:
         return dense_points(self.space.apply(values), np.random.default_rng([self._seed, 4]))

@@ -18,10 +18,7 @@ class Valleys(NamedTuple):
     depth: np.ndarray  # (p, 2) the share of the lower peak's density that is missing in the dip
     surprise: np.ndarray  # (p, 2) the dip in standard errors
     separation: np.ndarray  # (p,) between the centres, in standard deviations along the line
-
-    @property
-    def parted(self) -> np.ndarray:
-        return ((self.surprise[:, 0] > 2.5) & (self.depth[:, 0] > 0.3)) | (self.separation > 4.5)
+    parted: np.ndarray  # (p,) whether the gap is more than k-means would open by cutting one hill
 
 
 def find_valleys(points: np.ndarray, labels: np.ndarray, k: int) -> Valleys:
@@ -53,4 +50,9 @@ def find_valleys(points: np.ndarray, labels: np.ndarray, k: int) -> Valleys:
         surprise = np.maximum(surprise, ((peak - dip) / np.sqrt(peak + dip + 1)).max(axis=2))
         if width == WINDOWS[1]:
             depth = ((peak - dip) / (peak + 1)).max(axis=2)
-    return Valleys(pairs, depth, surprise, separation)
+    separation[sizes[pairs].min(axis=1) < 2] = 0  # a lone row has no spread to measure by
+    # The halves of one Gaussian lie 2.65 apart, and further where few rows have many ways to be cut.
+    chance = 2.8 + np.sqrt((3 + points.shape[1]) / np.maximum(sizes[pairs].sum(axis=1), 1))
+    has_dip = (surprise[:, 0] > 2.6) & (depth[:, 0] > 0.3)
+    parted = separation > np.where(has_dip, chance - (surprise[:, 0] > 4), chance + 1.5)
+    return Valleys(pairs, depth, surprise, separation, parted)

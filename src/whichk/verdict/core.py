@@ -1,6 +1,7 @@
 """The rows on which evidence is weighed: a few thousand, smoothed, without strays, with every small group."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -44,22 +45,21 @@ def smoothed(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return values
 
 
-def representative(
-    points: np.ndarray, weights: np.ndarray, size: int, rng: np.random.Generator
-) -> np.ndarray:
-    """At most `size` positions, drawn so that they stand for the weighted points without weights.
+def fingerprints(values: Any, rng: np.random.Generator) -> np.ndarray:
+    """A number that equal rows share. Not by a matrix product, whose rounding depends on a row's place."""
+    return (values * rng.random(values.shape[1])).sum(axis=1)
 
-    Copies of a measurement are no further evidence, so they count for their effective number only.
-    """
-    _, first, copies = np.unique(points @ rng.random(points.shape[1]), return_index=True, return_inverse=True)
-    weights = np.bincount(copies, weights)
-    capped = np.minimum(weights, np.sort(weights)[len(weights) * 19 // 20])
-    size = min(size, max(round(capped.sum() ** 2 / (capped @ capped)), min(len(first), 20)))
-    order = rng.permutation(len(first))
-    if size == len(first) and weights.max() < 2 * weights.mean():
-        return first[order]
+
+def _representative(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `size` positions that stand for the weighted rows without weights, and for no more evidence."""
+    n, order = len(weights), rng.permutation(len(weights))
+    capped = np.minimum(weights, np.sort(weights)[n * 19 // 20])
+    effective = round(capped.sum() ** 2 / (capped @ capped))
+    if n <= size and effective > 0.7 * n and weights.max() < 4 * weights.mean():
+        return order
+    size = min(size, max(effective, min(n, 20)))
     ticks = (np.arange(size) + 0.5) / size * weights.sum()
-    return first[order[np.searchsorted(weights[order].cumsum(), ticks)]]
+    return order[np.searchsorted(weights[order].cumsum(), ticks)]
 
 
 def build_core(
@@ -71,14 +71,16 @@ def build_core(
     workers: Workers,
 ) -> Core:
     """From the sample's smoothed `points` in one space."""
-    rows, points = representative(points, weights, size, rng), normalised(points)
+    # Copies of a measurement add weight, but would otherwise pass for a tight group.
+    _, distinct, copies = np.unique(fingerprints(points, rng), return_index=True, return_inverse=True)
+    rows, points = _representative(np.bincount(copies, weights), size, rng), normalised(points[distinct])
     groups = _small_groups(points, rng, workers)
     grouped = rng.permutation(np.flatnonzero(groups >= 0))[:MAX_GROUP_ROWS]
     rows = rng.permutation(np.concatenate([rows[groups[rows] < 0], grouped]))
     rows = np.resize(rows, max(len(rows), 2))  # a lone row is its own neighbour
     points, groups = points[rows], groups[rows]
-    if points.shape[1] > MAX_COLUMNS:
-        points = principal_scores(points, MAX_COLUMNS, rng)
+    if points.shape[1] > MAX_COLUMNS:  # few rows would only keep their noise on so many axes
+        points = principal_scores(points, int(np.clip(len(rows) // 6, 12, MAX_COLUMNS)), rng)
         # Short texts differ more in their distance from the mean than in their topic's direction.
         points = normalised(unit_length(points) if cosine else points)
     count = min(int(np.clip(len(rows) // 8, 3, NEIGHBOURS)), len(rows) - 1)
@@ -95,7 +97,7 @@ def build_core(
             1, np.bincount(hills[1]).max() / 4 / np.bincount(groups[small])[groups[small]]
         )
     turned = normalised(principal_scores(points[kept], MAX_COLUMNS, rng))
-    return Core(rows[kept], turned, boost, index, hills, dimension, 1 - kept.mean())
+    return Core(distinct[rows[kept]], turned, boost, index, hills, dimension, 1 - kept.mean())
 
 
 def _dimension(distances: np.ndarray, n_columns: int) -> float:

@@ -1,18 +1,20 @@
 """What can be measured about the clusterings of one core, for k = 1, 2, 3, ..."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import Ladder
+from whichk.fitting.ladder import SEARCH_TOLERANCE, Ladder
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.valleys import Valleys, find_valleys
 from whichk.methods.silhouette import silhouettes
-from whichk.verdict.core import HILL_DEPTHS, Core
+from whichk.verdict.core import HILL_DEPTHS, MIN_GROUP_ROWS, Core
 
 Figures = dict[str, float]
+MAX_PROPOSALS = 4
 SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
 
 
@@ -44,14 +46,7 @@ class Evidence:
         stale = [k for k in ks if k > self.top or (labels[k - 1] != self.labels[k - 1]).any()]
         if not stale:
             return
-        self.labels, fresh = labels, labels[np.array(stale) - 1]
-        widths = silhouettes(points, fresh, workers=self._workers)
-        rivals = [
-            nearest_centers(points, [half.centers(min(k, half.top)) for k in stale]) for half in self._halves
-        ]
-        figures = self._workers.map(
-            lambda i: self._measure(stale[i], widths[i], [r[i] for r in rivals]), range(len(stale))
-        )
+        self.labels, figures = labels, self._judge(stale, labels[np.array(stale) - 1])
         curves: dict[str, np.ndarray] = defaultdict(lambda: np.full(self.top, np.nan))
         for name, old in self.curves.items():
             curves[name][: len(old)] = old
@@ -59,11 +54,56 @@ class Evidence:
             for name, value in found.items():
                 curves[name][k - 1] = value
         self.curves = dict(curves)
+        for groups in self._proposals():
+            self._consider(groups)
 
-    def _measure(self, k: int, widths: np.ndarray, rivals: list[np.ndarray]) -> Figures:
-        core, labels = self.core, self.labels[k - 1].astype(np.intp)
+    def _proposals(self) -> Iterator[np.ndarray]:
+        """Groupings that follow the gaps: the density's hills, and finer fits' clusters joined where they touch."""
+        yield from self.core.hills[1:]
+        if self.top > 2:
+            islands = self.curves["islands"][1:].astype(int)
+            counts, first, times = np.unique(islands, return_index=True, return_counts=True)
+            for i in np.argsort(-times, kind="stable")[:MAX_PROPOSALS]:
+                if 1 < counts[i] < (k := first[i] + 2):
+                    labels = self.labels[k - 1].astype(np.intp)
+                    valleys = find_valleys(self.core.points, labels, k)
+                    yield components(k, *valleys.pairs[~valleys.parted].T)[labels]
+
+    def _consider(self, groups: np.ndarray) -> None:
+        """Start k-means from these groups, and take its result if that respects the gaps better.
+
+        Among groups of unlike extent, the lowest WCSS halves a wide one rather than part two small ones.
+        """
+        points, sizes = self.core.points, np.bincount(groups)
+        start = group_means(points, groups, len(sizes))[sizes >= MIN_GROUP_ROWS]
+        if not 1 < (k := len(start)) <= self.top or self.curves["islands"][k - 1] == k:
+            return
+        labels = nearest_centers(points, self._ladder.settle([start], SEARCH_TOLERANCE))
+        if _best_overlaps(labels[0].astype(np.intp), self.labels[k - 1], k).min() > 0.8:
+            return
+        [figures] = self._judge([k], labels)
+        if figures["islands"] > self.curves["islands"][k - 1]:
+            figures["guided"] = max(figures.pop("log_wcss") - self.curves["log_wcss"][k - 1], 1e-6)
+            del figures["gap"]  # this and the WCSS stay on the smooth curve of the best fits
+            self.labels[k - 1] = labels[0]
+            for name, value in figures.items():
+                self.curves[name][k - 1] = value
+
+    def _judge(self, ks: list[int], labelings: np.ndarray) -> list[Figures]:
+        points = self.core.points
+        widths = silhouettes(points, labelings, workers=self._workers)
+        rivals = [
+            nearest_centers(points, [half.centers(min(k, half.top)) for k in ks]) for half in self._halves
+        ]
+        tasks = zip(ks, labelings, widths, zip(*rivals, strict=True), strict=True)
+        return self._workers.map(lambda task: self._measure(*task), tasks)
+
+    def _measure(
+        self, k: int, labels: np.ndarray, widths: np.ndarray, rivals: Sequence[np.ndarray]
+    ) -> Figures:
+        core, labels = self.core, labels.astype(np.intp)
         n, sizes = len(labels), np.maximum(np.bincount(labels, minlength=k), 1)
-        figures = self._shapes(labels, sizes)
+        figures = self._shapes(labels, sizes) | {"guided": 0.0}
         if k == 1:
             return figures
         by_cluster = np.bincount(labels, widths, k) / sizes

@@ -31,6 +31,7 @@ RANKED = (
 FITS = ("alike_fit", "round_fit", "free_fit", "variance_ratio")  # comparable within one space only
 COUNTS = ("islands", "faint_islands", "own_islands")
 PLAIN = (
+    "guided",
     "smallest",
     "evenness",
     "largest",
@@ -84,6 +85,7 @@ def _within_space(measured: Measured) -> Columns:
     table = {name: np.full(top, float(value)) for name, value in measured.overall.items()}
     table |= {"k": ks, "space": np.full(top, SPACES.index(measured.space)), "rows_each": n / ks}
     table |= {"explained": log_wcss[0] - log_wcss, "elbow_size": (drop - later_drop) * ks}
+    table["rows_per_column"] = n / ks / measured.overall["columns"]
     for step in (-1, 0, 1, 2):
         table[f"drop_{step}"] = _shifted(drop * ks, step)
     for name in (*RANKED, *FITS):
