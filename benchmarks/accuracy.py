@@ -45,7 +45,11 @@ if __name__ == "__main__":
             named[is_suited].append(structure == "other_shape")
             if args.misses and (named[is_suited][-1] == is_suited or (is_suited and not is_right)):
                 print(
-                    f"{case.name} {case.X.shape}: {picks['whichk']} at {confidence:.2f} ({structure}), true {case.accepted}"
+                    case.name,
+                    case.X.shape,
+                    case.accepted,
+                    f"-> {picks['whichk']} at {confidence:.2f}",
+                    structure,
                 )
             if is_suited:
                 sure += [is_right] * (confidence >= SURE)
@@ -56,6 +60,4 @@ if __name__ == "__main__":
         shares = [100 * np.mean(flags) for flags in families.values()]
         print(f"| {rule} |", " | ".join(f"{share:.1f}" for share in (*shares, np.mean(shares))), "|")
     print(f"Sure: {len(sure) / len(named[True]):.1%} of answers, of which {np.mean(sure):.1%} are right.")
-    print(
-        f"Other shapes: named for {sum(named[False])} of {len(named[False])}, and wrongly for {np.mean(named[True]):.1%}."
-    )
+    print(f"Other shapes: {sum(named[False])} of {len(named[False])}; wrongly {np.mean(named[True]):.1%}.")

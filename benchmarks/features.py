@@ -76,6 +76,4 @@ def features():
         )
     for rows in (2000, 50_000):
         seconds, megabytes, k = measure(_choice, partial(term_counts, rows))
-        print(
-            f"choose_k, sparse {rows:,} x 30,000 on 12 topics: k = {k} in {seconds:.2f} s and {megabytes:.0f} MB"
-        )
+        print(f"sparse {rows:,} x 30,000, 12 topics: k = {k}, {seconds:.2f} s, {megabytes:.0f} MB")

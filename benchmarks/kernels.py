@@ -38,9 +38,7 @@ def _rate(multiply_adds, function, *args, **options):
 
 def kernels():
     peak = _rate(12 * LANES * 10**7, _only_multiply_adds, np.ones(1, np.float32), 10**7)
-    print(
-        f"Peak: {peak:.0f} G multiply-adds a second. A distance takes one, and a subtraction, for each column."
-    )
+    print(f"Peak: {peak:.0f} G multiply-adds a second. Distances also subtract, which is not counted.")
     for columns in (2, 16, 64, 384):
         X = np.random.default_rng(0).random((ROWS, columns), np.float32)
         points = as_points(X, np.ones(ROWS))

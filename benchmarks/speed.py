@@ -109,7 +109,8 @@ def usual_loop(X):
 
 def show(name, ours, peer, remark=""):
     print(
-        f"{name:42}{ours.seconds:9.4f} s {ours.megabytes:5.0f} MB {peer.seconds:9.3f} s {peer.megabytes:5.0f} MB"
+        f"{name:42}{ours.seconds:9.4f} s {ours.megabytes:5.0f} MB "
+        f"{peer.seconds:9.3f} s {peer.megabytes:5.0f} MB"
         f"{peer.seconds / ours.seconds:8.1f}x  {remark}",
         flush=True,
     )
@@ -132,9 +133,7 @@ def sweeps(inputs, top=20):
                 f"WCSS ratio: mean {quality.mean():.4f}, worst {quality.max():.4f}",
             )
         ratios.append(peers["sklearnex"].seconds / ours.seconds)
-    print(
-        f"Against scikit-learn-intelex: geometric mean {np.exp(np.log(ratios).mean()):.1f}x, least {min(ratios):.1f}x"
-    )
+    print(f"Against intelex: geometric mean {np.exp(np.log(ratios).mean()):.1f}x, least {min(ratios):.1f}x")
 
 
 def criteria():
@@ -193,12 +192,10 @@ def command():
     )
     for name, words in (("whichk penguins.csv", penguins), ("whichk --help", ("-m", "whichk", "--help"))):
         print(
-            f"{name:42}{seconds(*words):9.3f} s, {seconds(*words) / peer:.2f} times `import sklearn.cluster` ({peer:.3f} s)"
+            f"{name:42}{seconds(*words):9.3f} s, {seconds(*words) / peer:.2f} times importing sklearn.cluster"
         )
     with tempfile.TemporaryDirectory() as empty:
-        print(
-            f"{'the very first run, which compiles':42}{seconds(*penguins, runs=1, NUMBA_CACHE_DIR=empty):9.1f} s"
-        )
+        print(f"The first run, which compiles: {seconds(*penguins, runs=1, NUMBA_CACHE_DIR=empty):.1f} s")
 
 
 if __name__ == "__main__":
@@ -225,9 +222,7 @@ if __name__ == "__main__":
         )
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.pop(name, None)  # the peers get all cores and their BLAS's own choice of kernels
-    print(
-        f"{platform.platform()}, {os.cpu_count()} cores. Columns: whichk's time and memory, the peer's, the ratio."
-    )
+    print(f"{platform.platform()}, {os.cpu_count()} cores. whichk's time and memory, the peer's, the ratio:")
     for name in args.sections or sections:
         print(f"\n{name}")
         sections[name]()

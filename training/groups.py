@@ -215,7 +215,7 @@ def _shortfall(centers, samples, wanted):
 
 
 def _snug(rng, samples, wanted):
-    """Each group moves out from an earlier one until it has room, so that small groups nestle against wide ones."""
+    """Each group moves out from an earlier one until it has room: small groups nestle against wide ones."""
     centers = np.zeros((1, samples[0].shape[1]))
     for j in range(1, len(samples)):
         anchor, step = centers[rng.integers(j)], rng.normal(size=centers.shape[1])

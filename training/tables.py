@@ -87,7 +87,7 @@ def tallies(rng, k):
 
 
 def embeddings(rng, k):
-    """A shared direction, a direction for each topic, a few of variation inside it, and a long tail of noise."""
+    """A shared direction, one for each topic, a few of variation inside it, and a long tail of noise."""
     d = rng.choice([32, 64, 128, 256, 384, 768, 1536], p=[0.1, 0.15, 0.2, 0.15, 0.3, 0.08, 0.02])
     sizes = np.maximum(
         between(rng, 15, min(400, 2500 / k + 15)) * rng.choice([1, 2, 5]) ** -rng.random(k), 12

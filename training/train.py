@@ -118,12 +118,14 @@ def fit_ranker(cases, rounds):
     )
     ks, confidence = check.answers(factor * scores)
     print(
-        f"{len(usable)} of {len(cases)} cases can be traced; factor {factor:.2f}; held out: {np.mean(ks == truth):.1%} right"
+        f"{len(usable)} of {len(cases)} cases can be traced; factor {factor:.2f}.",
+        f"Held out: {np.mean(ks == truth):.1%} right",
     )
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1)):
         band = (confidence > low) & (confidence <= high)
         print(
-            f"  confidence {low} to {high}: {band.sum()} cases, mean {confidence[band].mean():.3f}, right {np.mean((ks == truth)[band]):.3f}"
+            f"  confidence {low} to {high}: {band.sum()} cases,",
+            f"mean {confidence[band].mean():.3f}, right {np.mean((ks == truth)[band]):.3f}",
         )
     return booster, factor
 
@@ -143,9 +145,7 @@ def fit_shapes(cases, ranker):
         COMMON | SHAPES, lightgbm.Dataset(features[~held], other[~held], feature_name=list(row)), 120
     )
     named = booster.predict(features[held]) > 0.5
-    print(
-        f"other shapes, held out: {named[other[held]].mean():.1%} named, {named[~other[held]].mean():.2%} wrongly"
-    )
+    print(f"Other shapes: {named[other[held]].mean():.1%} named, {named[~other[held]].mean():.2%} wrongly")
     return booster
 
 

@@ -71,7 +71,7 @@ class Trial:
             # Finer and finer cuts also drift upwards, but have no gaps to show for it.
             has_gaps = top <= FIRST_TOP or np.median(curves["best_surprise"][last]) > 2.5
             rise = np.nanargmax(widths) + 1 if is_rising and is_peaking and has_gaps else 0
-            seen = max(seen, rise, np.median(curves["islands"][last]))
+            seen = max(seen, int(rise), np.median(curves["islands"][last]))
             if overall["spanned"] < 6:  # many groups in few columns look even at first
                 hills = int(max(min(_past(overall["hills_1"]), MAX_HILLS), min(overall["hills_0"], 40)))
         if max(_past(seen), hills) <= top:

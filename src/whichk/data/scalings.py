@@ -45,7 +45,7 @@ class Columns:
         if ratio > ALIKE_SPREADS and not is_embedding:
             spaces.append(self._evened("standard", spreads))
         if not is_embedding and len(varying) > 1:
-            # A column that parts groups is wide because of them, and standardising would squeeze them together.
+            # A column that parts groups is wide because of them; standardising would squeeze them.
             inner, smooth = spreads * self._inner_share(), (spreads > 0) & ~self.one_hot & ~self._flags()
             if all(np.ptp(np.log(inner[smooth] / other)) > np.log(2) for other in (1, spreads[smooth])):
                 spaces.insert(1, self._evened("within", inner))
@@ -172,7 +172,7 @@ class Columns:
         """Far below the smallest value where all are positive, else at the low end of those that are."""
         logged = logged & ~self.one_hot
         if self.is_sparse:
-            return np.where(logged, np.abs(self.values.data[self.values.data != 0]).min(initial=np.inf), 0)
+            return np.where(logged, np.abs(self.values.data[self.values.data != 0]).min(initial=1), 0)
         knees = np.zeros(len(logged))
         for j in np.flatnonzero(logged):
             positive = self.values[self.values[:, j] > 0, j]

@@ -169,7 +169,7 @@ class Ladder:
         return wider
 
     def _inward(self, centers: np.ndarray) -> np.ndarray:
-        return (centers - self._origin) / self._unit
+        return ((centers - self._origin) / self._unit).clip(-1e15, 1e15)  # their squares must fit float32
 
     def _table(self, starts: Iterable[np.ndarray]) -> Best:
         by_k = {len(centers): centers for centers in starts}

@@ -12,7 +12,7 @@ QUERIES_PER_TASK = 256
 def neighbours(
     queries: np.ndarray, points: np.ndarray, count: int, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Positions of each query's `count` nearest points, and the distances. Both arrays are centred float32."""
+    """Positions of each query's `count` nearest points, and the distances. Give centred float32."""
     tiles, queries = tiled(points), np.ascontiguousarray(queries)
     index = np.zeros((len(queries), count), np.int64)
     squared = np.full(index.shape, np.inf, np.float32)

@@ -178,7 +178,10 @@ def _group_sums(values: Any, labels: np.ndarray, k: int, weights: np.ndarray) ->
     if isinstance(values, np.ndarray):
         sums = np.zeros((k, values.shape[1]))
         add_rows(
-            np.require(values, None, "CW"), labels.astype(np.intp), np.require(weights, float, "CW"), sums
+            np.require(values, None, ["C", "W"]),
+            labels.astype(np.intp),
+            np.require(weights, float, ["C", "W"]),
+            sums,
         )
         return sums
     from scipy.sparse import csr_array

@@ -12,7 +12,7 @@ WINDOWS = (4, 8, 14)  # in bins; the two centres are 32 bins apart
 
 
 class Valleys(NamedTuple):
-    """For each pair of neighbouring clusters. Column 0 counts all rows near the line, column 1 the pair's own."""
+    """For each pair of neighbouring clusters. Column 0 counts all rows near the line; 1, the pair's own."""
 
     pairs: np.ndarray  # (p, 2)
     depth: np.ndarray  # (p, 2) the share of the lower peak's density that is missing in the dip

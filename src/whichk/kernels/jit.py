@@ -19,11 +19,16 @@ def kernel(*, fastmath: set[str] | bool = False, inner: bool = False) -> Callabl
     An `inner` kernel is called by other kernels only, and skips the slow-to-compile Python wrapper.
     The cache notices edits to a kernel's own file alone: `make clean` after editing a shared helper.
     """
-    options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {
+        "nogil": True,
+        "fastmath": fastmath,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+    }
 
     def decorate(function: Function) -> Function:
         if inner:
-            return cast(Function, njit(no_cpython_wrapper=True, **options)(function))
+            return cast(Function, njit(**options | {"no_cpython_wrapper": True})(function))
         try:
             return cast(Function, njit(cache=True, **options)(function))
         except RuntimeError:  # no writable cache folder

@@ -17,7 +17,7 @@ def find_neighbours(
     index: np.ndarray,
     squared: np.ndarray,
 ) -> None:
-    """Fill `index` and `squared` (infinite on entry) with each query's nearest of the n rows, nearest first."""
+    """Fill `index` and `squared` (infinite on entry) with each query's nearest of the n rows, in order."""
     last = index.shape[1] - 1
     for t in range(len(tiles)):
         measure(tiles, t, queries, which, len(queries), scratch, np.int64(0))
@@ -42,7 +42,7 @@ def find_neighbours(
 def join_peaks(
     index: np.ndarray, order: np.ndarray, height: np.ndarray, depth: float, peak: np.ndarray
 ) -> None:
-    """Set `peak` (-1 on entry) to the top of each row's hill, where a dip of less than `depth` parts no hills.
+    """Set `peak` (-1 on entry) to the top of each row's hill, where only a dip of `depth` parts hills.
 
     `order` runs from the highest row down (ToMATo: Chazal, Guibas, Oudot & Skraba 2013).
     """

@@ -10,6 +10,7 @@ from whichk.kernels.jit import kernel
 from whichk.kernels.simd import LANES, fma, if_less, load, splat, store
 
 TILE = 2 * LANES
+Index = int | np.int64  # pass a constant as np.int64: Numba would compile again for each literal
 
 
 def aligned(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> np.ndarray:
@@ -33,7 +34,13 @@ def tiled(rows: np.ndarray) -> np.ndarray:
 
 @kernel(inner=True)
 def measure(
-    tiles: np.ndarray, t: int, centers: np.ndarray, which: np.ndarray, count: int, out: np.ndarray, base: int
+    tiles: np.ndarray,
+    t: Index,
+    centers: np.ndarray,
+    which: np.ndarray,
+    count: Index,
+    out: np.ndarray,
+    base: Index,
 ) -> None:
     """Squared distances from tile `t` to the centres `which[:count]`, into `out` at base + centre * TILE."""
     width = tiles.shape[1]

@@ -18,7 +18,7 @@ def line_histograms(
     counts: np.ndarray,
     separation: np.ndarray,
 ) -> None:
-    """For each pair, histograms of position along its line: of all rows in a tube about it, and of its own rows.
+    """For each pair, histograms along its line: of all rows in a tube about it, and of its own rows.
 
     One hill never shows a dip in the tube, though its two cells, which taper where they meet, can. The
     cells are the better witness in many dimensions, where other clusters spill into the tube.

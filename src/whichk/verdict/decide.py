@@ -16,7 +16,6 @@ MIN_TOP = 10
 MAX_CUT = 8  # more segments than this are seldom of practical use
 MAX_CANDIDATES = 5
 WORTH_LISTING = 0.01
-CLEAR = 0.9
 CALIBRATED_ROWS = 10
 MAX_CONFIDENCE = 0.99  # simulations cannot vouch for more
 
@@ -31,7 +30,7 @@ class Verdict:
 
 
 def top_to_fit(opinion: Opinion, request: Request, n_rows: float) -> int:
-    """The largest k to fit on all rows: the user's, or enough to show the curves well past every candidate."""
+    """The largest k to fit on all rows: the user's, or enough to show the curves past every candidate."""
     if request.allowed is not None:
         return int(request.allowed[-1])
     likely = int(np.flatnonzero(opinion.by_k >= min(0.05, opinion.by_k.max())).max()) + 1
@@ -59,13 +58,13 @@ def feasible_ks(fits: Fits, request: Request) -> np.ndarray:
         raise ValueError(
             f"k={request.allowed[0]} needs as many distinct rows, but X has {fits.ks[-1]}. Lower k."
         )
-    low, high = request.size_limits(fits[1].sizes.sum())
+    low, high = request.size_limits(n_rows := fits[1].sizes.sum())
     fitting = [
         k for k in ks if low * (1 - 1e-9) <= fits[k].sizes.min() and fits[k].sizes.max() <= high * (1 + 1e-9)
     ]
     if not fitting:
         raise ValueError(
-            f"No k from {ks[0]} to {ks[-1]} gives clusters of {low:,.0f} to {min(high, fits[1].sizes[0]):,.0f} rows. "
+            f"No k from {ks[0]} to {ks[-1]} gives clusters of {low:,.0f} to {min(high, n_rows):,.0f} rows. "
             "Loosen min_cluster_size or max_cluster_size, or allow other k."
         )
     return np.array(fitting)
@@ -87,7 +86,7 @@ def decide(
     elif k == 1 or (opinion.k == 1 and (not request.by_vote or feasible[0] > 1)):
         structure = "none"
     else:
-        structure = "clear" if odds[k] >= CLEAR and _is_well_parted(evidence, k) else "weak"
+        structure = "clear" if _is_clear(opinion, evidence, k) else "weak"
     is_cut = structure == "none" and k > 1
     calibrated = not request.by_vote and not is_cut and evidence.overall["rows"] >= CALIBRATED_ROWS
     candidates = [
@@ -100,6 +99,9 @@ def decide(
 def _by_evidence(
     opinion: Opinion, evidence: Evidence, feasible: np.ndarray, odds: np.ndarray, cut: int
 ) -> list[int]:
+    if opinion.other_shape > 0.5:  # the odds are about round groups, so the density's own count serves better
+        hills = int(evidence.overall["hills_2"])
+        return [hills if hills > 1 and hills in feasible else cut]
     if opinion.k == 1 and feasible[0] > 1:
         return [cut]
     if opinion.k > 1 and opinion.k not in feasible and feasible[-1] > 1:
@@ -112,7 +114,7 @@ def _by_evidence(
 
 
 def coarser_levels(evidence: Evidence, k: int) -> list[int]:
-    """Smaller k whose clusters are groups of groups: all parted, and further apart than the k on either side."""
+    """Smaller k whose clusters are groups of groups: all parted, and more so than at the k beside them."""
     if k < 3 or k > evidence.top:
         return []
     apart, ks = np.nan_to_num(evidence.curves["silhouette"][:k]), np.arange(2, k)
@@ -122,5 +124,7 @@ def coarser_levels(evidence: Evidence, k: int) -> list[int]:
     return ks[is_level & (apart[ks - 1] > 0.8 * apart[-1])].tolist()
 
 
-def _is_well_parted(evidence: Evidence, k: int) -> bool:
-    return k <= evidence.top and evidence.curves["faint_islands"][k - 1] == k
+def _is_clear(opinion: Opinion, evidence: Evidence, k: int) -> bool:
+    """A gap parts every cluster from its neighbours, even if a finer or coarser k is also possible."""
+    is_level = k == opinion.k or k in coarser_levels(evidence, opinion.k)
+    return is_level and opinion.by_k[0] < 0.1 and k <= evidence.top and evidence.curves["islands"][k - 1] == k

@@ -19,7 +19,7 @@ SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
 
 
 class Evidence:
-    """Fits on a core and on its two halves. `curves` has a figure for each k; `overall` describes the core."""
+    """Fits on a core and on its two halves. `curves` have a figure for each k; `overall` is on the core."""
 
     def __init__(self, core: Core, rng: np.random.Generator, workers: Workers) -> None:
         self.core, self._workers = core, workers
@@ -58,7 +58,7 @@ class Evidence:
             self._consider(groups)
 
     def _proposals(self) -> Iterator[np.ndarray]:
-        """Groupings that follow the gaps: the density's hills, and finer fits' clusters joined where they touch."""
+        """Groupings that follow the gaps: the density's hills, and finer clusters joined if they touch."""
         yield from self.core.hills[1:]
         if self.top > 2:
             islands = self.curves["islands"][1:].astype(int)
@@ -216,7 +216,7 @@ def _best_overlaps(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray
 
 
 def _gaussian_distortion(variances: np.ndarray, k: int) -> float:
-    """The log of the least WCSS per row that k centres could leave on one Gaussian (reverse water-filling)."""
+    """The log of the least WCSS per row that k centres leave on one Gaussian (reverse water-filling)."""
     variances = np.sort(variances)[::-1]
     levels = np.exp((np.log(variances).cumsum() - 2 * np.log(k)) / np.arange(1, len(variances) + 1))
     return float(np.log(np.minimum(variances, levels.max()).sum()))

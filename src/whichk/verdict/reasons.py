@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from whichk.data.wording import counted
 from whichk.fitting.study import Study
 from whichk.fitting.valleys import find_valleys
 from whichk.methods import Curve, quality
@@ -12,9 +13,11 @@ from whichk.verdict.evidence import Evidence
 from whichk.verdict.model import Opinion
 from whichk.verdict.request import Request
 
-MAX_NAMED = 3  # clusters or pairs in one sentence
 _CALLED = {"aic": "AIC", "bic": "BIC", "icl": "ICL", "elbow": "the elbow", "gap": "the gap statistic"}
 _CALLED["silhouette"] = "the silhouette"
+FAINT = 0.3  # the depth of a dip that is worth a mention
+_JOINED = ("touch", "only a faint gap parts", "a clear gap parts")
+_CUT = ("where there is no gap", "along a faint gap", "along a clear gap")
 _CAN_SAY_ONE = ("gap", "aic", "bic", "icl", "prediction_strength", "gabriel", "hartigan", "jump", "f_k")
 
 
@@ -30,21 +33,26 @@ class Reasons:
 
     def _constraints(self) -> Iterator[str]:
         best, allowed = self._opinion.k, self._request.allowed
-        if best == 1 or best in self._study.allowed or self._verdict.structure == "other_shape":
+        if best in (1, self._verdict.k) or self._verdict.structure == "other_shape":
             return
-        if allowed is None or best in allowed:
-            yield f"The evidence points to k = {best}, but its cluster sizes break your limits, which overrule it."
-        elif best > allowed[-1]:
-            yield f"The range of k looks too short: the evidence points to k = {best}, beyond {allowed[-1]}. Widen it."
+        points = f"The evidence points to k = {best}"
+        if best in self._study.allowed:
+            yield f"{points}, but the methods overrule it, since they were asked to decide."
+        elif allowed is None or best in allowed:
+            yield f"{points}, but its cluster sizes break your limits, which overrule it."
+        elif best > allowed[-1] and len(allowed) > 1:
+            yield f"The range of k looks too short. {points}, beyond {allowed[-1]}."
         else:
-            yield f"The evidence points to k = {best}, which lies outside the allowed values; they overrule it."
+            yield f"{points}, which lies outside the allowed values; they overrule it."
 
     def _finding(self, curves: Mapping[str, Curve]) -> Iterator[str]:
         verdict, study = self._verdict, self._study
         if verdict.structure == "other_shape":
             yield (
-                "The rows form groups that k-means cannot trace, such as rings, spirals or chains: its borders "
-                "run through dense regions. Try HDBSCAN or spectral clustering."
+                "The rows form groups that k-means cannot trace, such as rings, spirals or chains: "
+                "its borders run through dense regions."
+                + " Try HDBSCAN or spectral clustering."
+                * study.fitter.is_kmeans
             )
         elif len(study.ks) == 1 and study.wcss[0] == 0:
             yield "All rows are the same, so there is nothing to part."
@@ -77,9 +85,9 @@ class Reasons:
                 f"At k = {k} a gap parts each cluster from its neighbours: {where} "
                 f"the density falls by {depth.min():.0%}.{score}"
             )
-        touching = [f"{a} and {b}" for a, b in pairs[~parted]]
-        more = f", and {len(touching) - MAX_NAMED} more pairs" if len(touching) > MAX_NAMED else ""
-        return f"At k = {k}, clusters {'; '.join(touching[:MAX_NAMED])}{more} touch, with no clear gap between.{score}"
+        (a, b), others = pairs[~parted][depth[~parted].argmin()], int((~parted).sum()) - 1
+        more = f", as do {counted(others, 'other pair')}" if others > 1 else ", as does another pair" * others
+        return f"At k = {k}, clusters {a} and {b} touch with no clear gap between them{more}.{score}"
 
     def _runner_up(self) -> Iterator[str]:
         k, top = self._verdict.k, len(self._study.ks)
@@ -88,9 +96,9 @@ class Reasons:
         rivals = [other for other, _ in self._verdict.candidates[1:2]] or [k - 1] * (k > 2)
         for other in rivals + [k + 1] * (k < top and max(rivals, default=0) < k):
             if other == 1:
-                yield "The gaps are faint enough that the rows may be one population."
+                yield f"There is a {self._opinion.by_k[0]:.0%} chance that the rows are just one population."
             elif other in coarser_levels(self._evidence, k) and k - other > 1:
-                yield f"These clusters gather into {other} larger groups, so k = {other} is right at a coarser level."
+                yield f"They gather into {other} larger groups, so k = {other} is right at a coarser level."
             elif sentence := self._difference(k, other):
                 yield sentence
 
@@ -105,24 +113,10 @@ class Reasons:
         if not len(siblings):
             return ""
         pair = siblings[depth[siblings].argmax()]
-        (a, b), is_clear, is_faint = pairs[pair], parted[pair], depth[pair] > 0.3
+        (a, b), gap = pairs[pair], 2 if parted[pair] else int(depth[pair] > FAINT)
         if other < k:
-            gap = (
-                "a clear gap parts"
-                if is_clear
-                else "only a faint gap parts"
-                if is_faint
-                else "differ but touch"
-            )
-            return f"k = {other} joins clusters {a} and {b}, which {gap}."
-        gap = (
-            "along a gap"
-            if is_clear
-            else "where it hardly thins out"
-            if is_faint
-            else "where there is no gap"
-        )
-        return f"k = {other} cuts cluster {parent[a]} {gap}."
+            return f"k = {other} joins clusters {a} and {b}, which {_JOINED[gap]}."
+        return f"k = {other} cuts cluster {parent[a]} {_CUT[gap]}."
 
     def _methods(self, curves: Mapping[str, Curve]) -> Iterator[str]:
         k, picks = self._verdict.k, {name: curve.pick for name, curve in curves.items()}
@@ -131,7 +125,7 @@ class Reasons:
             name = _joined(list(picks))
             yield f"k = {k} is the pick of {name}." if backers else f"There is no pick from {name}."
             return
-        if not picks or (self._verdict.structure == "none" and k > 1):
+        if not picks or len(self._study.allowed) == 1 or (self._verdict.structure == "none" and k > 1):
             return
         yield f"{len(backers)} of {len(picks)} methods back k = {k}" + (
             f": {_joined(backers)}." if backers else "."
@@ -150,7 +144,7 @@ class Reasons:
     def _why(self, name: str, pick: int, curve: Curve) -> str:
         k, wcss = self._verdict.k, self._study.wcss
         if name in ("aic", "bic") and pick > k:
-            return "a model of round, equally wide clusters gains from cutting up any that are not"
+            return "a model of round, equally wide clusters gains by cutting up any other shape"
         if k == 1:
             if name in _CAN_SAY_ONE:
                 return "skew, tails or rounding can pass for clusters in such a test"
@@ -161,17 +155,18 @@ class Reasons:
                 f"the first {pick} clusters give {first:.0%} of the fall in WCSS, which hides the later steps"
             )
         if name == "silhouette" and pick < k:
-            return f"it favours wide gaps over narrow ones ({curve.scores[pick - 1]:.2f} against {curve.scores[k - 1]:.2f})"
+            there, here = curve.scores[[pick - 1, k - 1]]
+            return f"it favours wide gaps over narrow ones ({there:.2f} against {here:.2f})"
         if name == "gap" and pick < k and curve.scores[k - 1] > curve.scores[pick - 1]:
             return f"its rule stops at the first plateau, though the gap is higher at {k}"
         if name == "prediction_strength" and pick < k and np.isfinite(curve.scores[k - 1]):
-            return f"at {k}, the least stable cluster repeats for only {curve.scores[k - 1]:.0%} of its pairs of rows"
+            return f"at {k}, a refit keeps just {curve.scores[k - 1]:.0%} of one cluster's pairs together"
         if pick > 1:
             return self._difference(k, pick).replace(f"k = {pick}", "that", 1).removesuffix(".")
         return "the clusters are too close together for it to tell from one population"
 
     def _valleys(self, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Neighbouring clusters, as they are numbered in the result; whether a gap parts each pair; its depth."""
+        """Neighbouring clusters as the result numbers them, whether a gap parts them, and its depth."""
         core = self._evidence.core
         found = find_valleys(core.points, self._study.labels_at(k)[core.rows].astype(np.intp), k)
         return found.pairs, found.parted, found.depth[:, 0]
