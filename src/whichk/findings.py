@@ -33,9 +33,7 @@ class Findings:
     verdict: Verdict  # the recommendation, which `at` leaves as it is
     verdict_reasons: list[str]
     notes: list[str]
-    strays: (
-        np.ndarray
-    )  # positions in the input of scattered, far-off rows; on large data, those in the sample
+    strays: np.ndarray  # input positions of scattered, far-off rows; on large data, of those sampled
     curves: dict[str, Curve]
     skipped: dict[str, str]  # why each of the other methods could not run
     fits: Fits  # over all rows
@@ -82,6 +80,7 @@ class Findings:
             return f"k = {self.k}: a practical cut, as there are no natural clusters."
         if self.k != self.verdict.k:
             return f"k = {self.k}: your choice{confidence}. The recommendation is k = {self.verdict.k}."
+        confidence = " (low confidence)" if self.structure == "other_shape" and confidence else confidence
         return f"k = {self.k}: {_FINDINGS[self.structure]}{confidence}."
 
     @property
@@ -163,7 +162,7 @@ class Findings:
 
     @property
     def scale(self) -> str:
-        """The scaling that was applied: "none", "standard", "robust" or "log"."""
+        """The scaling that was applied: "none", "standard", "within", "robust" or "log"."""
         return self.fits.space.name
 
     @property
