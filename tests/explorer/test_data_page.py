@@ -125,8 +125,9 @@ def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
     page.fill("#k", "8")
     page.fill("#k", "9")
     expect_k(page, 9)
-    with page.expect_request("**/at?k=10"):  # asked for in advance only once the late answer has been handled
-        held[0].continue_()
+    for route in held:
+        route.fulfill(response=route.fetch())
+    page.wait_for_timeout(300)  # time enough for a wrong page to show it
     expect_k(page, 9)
 
 

@@ -3,7 +3,7 @@
 import os
 from importlib.util import find_spec
 
-EXTRA = ("markdown_it", "math_core", "mdit_py_plugins", "starlette", "uvicorn")
+EXTRA = ("anyio", "markdown_it", "math_core", "mdit_py_plugins", "starlette", "uvicorn")
 
 
 def serve(

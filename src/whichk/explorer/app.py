@@ -1,5 +1,6 @@
 """The routes. Work is done off the event loop, and no part of a request is ever used as a path."""
 
+import asyncio
 import gc
 import json
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anyio import Semaphore, to_thread
+from anyio import CancelScope, CapacityLimiter, Semaphore, to_thread
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -63,7 +64,8 @@ def create_app(key: str, given: Opened | None = None) -> Starlette:
         exception_handlers=dict.fromkeys((*MENDABLE, HTTPException, ClientDisconnect, Exception), _refusal),
     )
     app.state.given, app.state.desks = given, Desks()
-    app.state.uploads, app.state.tasks = Semaphore(limits.UPLOADS_AT_ONCE), Semaphore(limits.TASKS_AT_ONCE)
+    app.state.uploads = Semaphore(limits.UPLOADS_AT_ONCE)
+    app.state.tasks = CapacityLimiter(limits.TASKS_AT_ONCE)
     return app
 
 
@@ -220,8 +222,17 @@ async def _view(request: Request, view: Callable[[Run, Result], Any]) -> Any:
 
 
 async def _work(request: Request, task: Callable[[], Any]) -> Any:
-    """Tasks queue, and one whose page has moved on by the time of its turn is dropped."""
-    async with request.app.state.tasks:
-        if await request.is_disconnected():
-            raise ClientDisconnect
-        return await to_thread.run_sync(task)
+    """Tasks queue. One whose page has moved on is dropped, at the latest before its next picture."""
+
+    async def cancel_on_leaving() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    with CancelScope() as scope:
+        watcher = asyncio.create_task(cancel_on_leaving())
+        try:
+            return await to_thread.run_sync(task, limiter=request.app.state.tasks)
+        finally:
+            watcher.cancel()
+    raise ClientDisconnect

@@ -143,7 +143,7 @@ DEMOS: dict[str, Callable[[Query], Json]] = {
 
 def warm_up() -> None:
     """Load the kernels and the fonts while the browser is still starting."""
-    views.scatter(_result(Recipe("blobs", 4, 600, 1.0, 0)))
+    plots.image(plots.scatter, _result(Recipe("blobs", 4, 600, 1.0, 0)))
 
 
 @lru_cache(KEPT)

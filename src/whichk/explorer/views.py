@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from anyio.from_thread import check_cancelled
+
 from whichk import plots
 from whichk.data.labelled import labelled_bytes
 from whichk.data.wording import counted
@@ -18,6 +20,7 @@ SIZE = (4.5, 3.5)  # inches: the labels can be read both on a phone and in half 
 
 
 def picture(alt: str, plot: Callable[..., Any], *args: Any, **options: Any) -> Json:
+    check_cancelled()
     return {"alt": alt, "src": plots.data_uri(plot, *args, size=SIZE, **options)}
 
 

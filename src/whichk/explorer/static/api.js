@@ -48,13 +48,12 @@ export class Lane {
   }
 }
 
-/** The numbered frames behind a slider. The one that is wanted comes first, and then its neighbours. */
+/** The numbered frames behind a slider. Once the wanted one is shown, its neighbours are fetched in advance. */
 export class Frames {
-  #lane;
   #frames = new Map();
-  #loading = new Set();
-  #controller = new AbortController();
+  #lane;
   #wanted;
+  #loading; // the one request under way
 
   constructor({ load, paint, low, high, problem, busy }) {
     Object.assign(this, { load, paint, low, high });
@@ -66,51 +65,46 @@ export class Frames {
   }
 
   show(number) {
+    this.#wanted = number;
     return this.#lane.run(async (signal) => {
-      const frame = await new Promise((resolve, reject) => {
-        this.#wanted = { number, resolve, reject };
-        this.#advance();
-      });
-      if (!signal.aborted) this.paint(frame);
+      if (!this.#frames.has(number)) await this.#fetch(number);
+      signal.throwIfAborted();
+      this.paint(this.#frames.get(number));
+      this.#fetchAround(number, signal).catch(() => {}); // a frame's error is shown if the frame is ever wanted
     });
   }
 
   resume() {
-    this.show(this.#wanted.number);
+    this.show(this.#wanted);
   }
 
-  /** Drops the requests under way, until `show` or `resume`. */
   stop() {
     this.#lane.stop();
-    this.#controller.abort();
-    this.#controller = new AbortController();
-    this.#loading = new Set();
+    this.#loading?.controller.abort();
+    this.#loading = undefined;
   }
 
-  #advance() {
-    const { number, resolve } = this.#wanted;
-    if (!this.#frames.has(number)) {
-      // A drag passes many numbers. With two requests at most, the server is never far behind it.
-      if (!this.#loading.has(number) && this.#loading.size < 2) this.#fetch(number);
-      return;
+  async #fetchAround(number, signal) {
+    await this.#loading?.done;
+    for (let step = 1; step <= AHEAD; step++) {
+      for (const other of [number + step, number - step]) {
+        signal.throwIfAborted();
+        if (other >= this.low && other <= this.high && !this.#frames.has(other)) await this.#fetch(other);
+      }
     }
-    resolve(this.#frames.get(number));
-    const next = Array.from({ length: AHEAD }, (_, i) => [number + i + 1, number - i - 1])
-      .flat()
-      .find((other) => other >= this.low && other <= this.high && !this.#frames.has(other));
-    if (next !== undefined && !this.#loading.size) this.#fetch(next);
   }
 
-  async #fetch(number) {
-    const [loading, { signal }] = [this.#loading, this.#controller];
-    loading.add(number);
-    const frame = await this.load(number, signal).catch((error) => error);
-    loading.delete(number);
-    if (signal.aborted) return;
-    if (!(frame instanceof Error)) {
-      this.add(number, frame);
-      this.#advance();
-    } else if (number === this.#wanted.number) this.#wanted.reject(frame);
-    else if (!this.#frames.has(this.#wanted.number)) this.#advance();
+  #fetch(number) {
+    if (this.#loading?.number !== number) {
+      this.#loading?.controller.abort();
+      const controller = new AbortController();
+      const done = this.load(number, controller.signal)
+        .then((frame) => this.add(number, frame))
+        .finally(() => {
+          if (this.#loading?.controller === controller) this.#loading = undefined;
+        });
+      this.#loading = { number, controller, done };
+    }
+    return this.#loading.done;
   }
 }
