@@ -14,7 +14,7 @@ from whichk.fitting.sample import Sample
 from whichk.methods import silhouette_samples
 
 BUDGET = 2.5e10  # about the multiply-adds to spend, where that buys more than the least reference
-LEAST_REFERENCE, LEAST_PER_CLUSTER = 2000, 50
+LEAST_REFERENCE, LEAST_PER_CLUSTER = 1000, 50
 
 
 def row_silhouettes(fits: Fits, sample: Sample, k: int) -> Any:
@@ -71,8 +71,10 @@ def _measure_block(
     else:
         from scipy.sparse import vstack as stack  # type: ignore[no-redef]
     silhouettes, labelled = _undefined(block), np.flatnonzero(labels >= 0)
-    for start in range(0, len(labelled), len(weights)):  # equal parts waste the fewest pairs
-        rows = labelled[start : start + len(weights)]
+    # Sparse rows are also measured against each other, and then equal parts waste the fewest pairs.
+    step = max(len(labels), 1) if isinstance(values, np.ndarray) else len(weights)
+    for start in range(0, len(labelled), step):
+        rows = labelled[start : start + step]
         joint = (
             stack([known, values[rows]]),
             np.r_[known_labels, labels[rows]],

@@ -75,7 +75,7 @@ def open_stream(
 
 def stream_of(X: Any) -> Stream | None:
     """A Dask collection or a large memory map as a stream."""
-    if hasattr(X, "to_delayed") and (hasattr(X, "iloc") or hasattr(X, "ndim")):
+    if hasattr(X, "to_delayed") and hasattr(X, "ndim"):
         known = hasattr(X, "chunks") and X.ndim and not np.isnan(X.shape[0])
         return open_stream(partial(_partitions, X), X.chunks[0] if known else None)
     if isinstance(X, np.memmap) and X.ndim in (1, 2) and 8 * X.size > STREAMED_BYTES:
@@ -146,7 +146,7 @@ def _runs(part: Source, n_parts: int) -> tuple[int, Any]:
 def _partitions(X: Any, names: Collection[str] | None) -> Parts:
     from whichk.engines.dask import partitions
 
-    if names is not None and hasattr(X, "columns") and X.columns.nlevels == 1:
+    if names is not None and X.ndim == 2 and hasattr(X, "iloc") and X.columns.nlevels == 1:
         X = X[holders(list(X.columns), names)]
     return partitions(X)
 

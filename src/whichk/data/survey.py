@@ -24,7 +24,8 @@ def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> 
     if not flat or not (rare := [column for column in distinct(stream, flat, 8, workers) if len(column)]):
         return glance
     frame = pick(glance, range(len(glance.names)), glance.names)
-    more = pl.concat([column.to_frame() for column in rare], how="horizontal")
+    height = max(map(len, rare))
+    more = pl.DataFrame([column.extend_constant(None, height - len(column)) for column in rare])
     return replace(glance, cells=stacked([frame, more]))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -13,6 +14,7 @@ try:
     import dask
     import dask.array
     import distributed
+    from dask.highlevelgraph import HighLevelGraph
 except ImportError as error:
     raise ImportError('Running on Dask needs an extra: pip install "whichk[dask]".') from error
 
@@ -46,10 +48,11 @@ class DaskParts(Parts):
     def joined(
         self, tasks: Tasks[np.ndarray], lengths: Sequence[int] | None, dtype: np.dtype, workers: Workers
     ) -> Any:
-        """A lazy array with one chunk for each part."""
-        shapes = [(lengths[number] if lengths else np.nan,) for number in tasks]
-        chunks = zip(self._delayed(tasks), shapes, strict=True)
-        return dask.array.concatenate([dask.array.from_delayed(*chunk, dtype) for chunk in chunks])
+        """A lazy array with one chunk for each part, even an empty one, so that it lines up with them."""
+        name, pieces = f"whichk-rows-{uuid4().hex}", self._delayed(tasks)
+        layer: Any = {(name, i): piece.key for i, piece in enumerate(pieces)}
+        graph = HighLevelGraph.from_collections(name, layer, pieces)
+        return dask.array.Array(graph, name, (tuple(lengths or [np.nan] * len(self)),), dtype)
 
     def _delayed(self, tasks: Tasks[Any]) -> list[Any]:
         run = dask.delayed(_whichk, pure=False)

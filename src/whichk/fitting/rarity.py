@@ -35,6 +35,11 @@ def _scales(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and the inverse of its spread, taken on a few hundred rows."""
     some = values[:: len(values) // 509 + 1].astype(np.float64)
     present = np.isfinite(some)
+    # One wild cell would otherwise set the spread, and hide whatever else sets rows apart in its column.
+    ordered, edges = np.sort(some, axis=0), present.sum(axis=0) // 100
+    low, high = np.take_along_axis(ordered, np.array([edges, present.sum(axis=0) - 1 - edges]), axis=0)
+    reach = np.where(high > low, 10 * (high - low), np.inf)
+    some = some.clip(low - reach, high + reach)
     counts = np.maximum(present.sum(axis=0), 1)
     means = np.where(present, some, 0).sum(axis=0) / counts
     spread = np.where(present, np.abs(some - means), 0).sum(axis=0) / counts

@@ -56,16 +56,17 @@ def own_and_nearest(
 ) -> None:
     """For rows start..stop and each labeling, the two distances that a silhouette compares.
 
-    `rows` (n, d), `weights` and `cell_of` are padded to whole tiles with weight 0. `cell_labels` is
-    (labelings, cells) and `sizes` (labelings, k). `tile` (d, TILE), `cell_sums` (cells, TILE) and `sums`
-    (k, TILE; float64 zeros) are scratch. Output, both (labelings, n): `own`, the summed distance to the
-    row's own cluster, and `nearest`, the least mean distance to another.
+    `rows` (n, d), `weights` and `cell_of` are padded to whole tiles with weight 0. Rows of weight 0 at the
+    end may be missing from `weights`, and their cells from `cell_sums`. `cell_labels` is (labelings, cells)
+    and `sizes` (labelings, k). `tile` (d, TILE), `cell_sums` (cells, TILE) and `sums` (k, TILE; float64
+    zeros) are scratch. Output, both (labelings, n): `own`, the summed distance to the row's own cluster, and
+    `nearest`, the least mean distance to another.
     """
     for first in range(start, stop, TILE):
         for i in range(TILE):
             for j in range(rows.shape[1]):
                 tile[j, i] = rows[first + i, j]
-        _sum_by_cell(tile, rows, weights, cell_of, cell_sums)
+        _sum_by_cell(tile, rows[: len(weights)], weights, cell_of, cell_sums)
         for m in range(len(cell_labels)):
             for cell in range(len(cell_sums)):
                 into = cell_labels[m, cell] * TILE

@@ -22,7 +22,7 @@ def euclidean(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Differences are taken before squaring, so an offset costs no precision. The unit is arbitrary."""
     n, d = points.shape
-    order, cell_of, cell_labels = _cells(labelings)
+    order, cell_of, cell_labels = _cells(labelings, weights == 0)
     padded = -(-n // TILE) * TILE
     rows = np.zeros((padded, d), np.float32 if points.dtype == np.float32 else np.float64)
     rows[:n] = points[order]
@@ -32,12 +32,14 @@ def euclidean(
     row_weights = np.zeros(padded, rows.dtype)
     row_weights[:n] = weights[order] / unit
     cell_of = np.concatenate([cell_of, np.full(padded - n, cell_of[-1])])
-    data = rows, row_weights, cell_of, cell_labels, sizes / unit
+    n_met = -(-np.count_nonzero(weights) // TILE) * TILE  # no row needs its distance to one of weight 0
+    n_cells = cell_of[n_met - 1] + 1
+    data = rows, row_weights[:n_met], cell_of, cell_labels, sizes / unit
     own, nearest = np.empty((2, len(labelings), padded))
-    step = TILE * max(1, int(TASK_OPERATIONS / TILE / (n * (d + 8) + 4 * cell_labels.size)))
+    step = TILE * max(1, int(TASK_OPERATIONS / TILE / (n_met * (d + 8) + 4 * len(labelings) * n_cells)))
 
     def task(start: int) -> None:
-        tile, cell_sums = (_aligned(length, rows.dtype) for length in (d, cell_labels.shape[1]))
+        tile, cell_sums = (_aligned(length, rows.dtype) for length in (d, n_cells))
         scratch = tile, cell_sums, _aligned(sizes.shape[1], np.dtype(np.float64))
         own_and_nearest(*data, start, min(start + step, n), *scratch, own, nearest)
 
@@ -50,11 +52,11 @@ def euclidean(
     return own.take(back, axis=1) * unit, nearest.take(back, axis=1)
 
 
-def _cells(labelings: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cells(labelings: np.ndarray, goes_last: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """An order in which rows with the same labels are adjacent, each row's cell, and each cell's labels."""
     # Rows whose keys collide by chance only make more cells, since the labels themselves set the edges.
     keys = np.einsum("m,mn->n", np.sin(np.arange(1, len(labelings) + 1)), labelings)
-    order = keys.argsort(kind="stable")
+    order = np.lexsort((keys, goes_last)) if goes_last.any() else keys.argsort(kind="stable")
     labels = labelings.take(order, axis=1)
     opens = np.empty(len(order), bool)
     opens[1:] = (labels[:, 1:] != labels[:, :-1]).any(axis=0)

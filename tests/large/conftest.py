@@ -1,0 +1,22 @@
+import pytest
+
+from whichk.data import long_texts, stream_rows, streams
+
+
+@pytest.fixture
+def stream_all(monkeypatch):
+    """Call it to have every file streamed, in parts of a few thousand rows of which few are glanced at."""
+
+    def shrink():
+        monkeypatch.setattr(streams, "STREAMED_BYTES", 0)
+        monkeypatch.setattr(streams, "PART_CELLS", 2**13)
+        monkeypatch.setattr(streams, "GLANCE_ROWS", 2**11)
+        monkeypatch.setattr(stream_rows, "BLOCK_CELLS", 2**13)
+        monkeypatch.setattr(long_texts, "PART_BYTES", 2**15)
+
+    return shrink
+
+
+@pytest.fixture(autouse=True)
+def quick_silhouettes(monkeypatch):
+    monkeypatch.setattr("whichk.clusters.silhouettes.BUDGET", 0)
