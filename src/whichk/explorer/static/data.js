@@ -107,8 +107,7 @@ function run() {
   const settings = { ...values($("#settings")), columns: chosen, table: table.turn };
   const path = (runPath = `${tab}/${++turn}`);
   result.forget();
-  $("#stage").textContent = "Starting";
-  $("#progress").removeAttribute("value");
+  showProgress("Starting");
   setState("running");
   return running.run(async (signal) => {
     try {
@@ -116,9 +115,9 @@ function run() {
       while (!state.verdict) {
         state = await ask(`${path}/run`, { signal });
         if (state.failure) throw new Error(state.failure);
-        if (state.stage) [$("#stage").textContent, $("#progress").value] = [state.stage, state.fraction];
+        if (state.stage) showProgress(state.stage, state.fraction);
       }
-      $("#stage").textContent = "Drawing";
+      showProgress("Drawing");
       await result.show(path, state.verdict, name, signal);
       setState("done");
     } catch (error) {
@@ -135,6 +134,12 @@ function cancel() {
     $("#run-problem").textContent = "The run was cancelled.";
     await request(`${runPath}/run`, { method: "DELETE" });
   });
+}
+
+function showProgress(stage, fraction) {
+  $("#stage").textContent = stage;
+  if (fraction) $("#progress").value = fraction;
+  else $("#progress").removeAttribute("value");
 }
 
 function setState(state) {
