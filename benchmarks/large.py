@@ -1,13 +1,15 @@
 """Time, memory, passes and traffic on a table beyond memory, and the same job by a loop over dask-ml.
 
-python benchmarks/large.py FOLDER [--rows 100000000] [--peer-rows 2000000] [--only stream cluster peer]
+python benchmarks/large.py FOLDER [--rows 100000000] [--peer-rows 1000000] [--only stream cluster peer]
 
 The tables are written to FOLDER on the first run: 6.6 GB at the default size. It needs Linux and dask-ml.
 """
 
 import argparse
 import json
+import logging
 import os
+import pickle
 import subprocess
 import sys
 import time
@@ -18,6 +20,7 @@ import distributed
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from sklearn.metrics import pairwise_distances_argmin_min
 
 import whichk
 from whichk.data import read
@@ -88,12 +91,15 @@ def local_cluster(n_workers):
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         env={"POLARS_MAX_THREADS": "1"},  # else one worker would read on every core
-        silence_logs="error",
+        silence_logs=logging.ERROR,
     )
 
 
-def bytes_sent(client):
-    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+def bytes_between(client):
+    def received(dask_worker):
+        return sum(transfer["total"] for transfer in dask_worker.transfer_incoming_log)
+
+    return sum(client.run(received).values())
 
 
 def cluster(folder, small):
@@ -101,21 +107,22 @@ def cluster(folder, small):
 
     def counted_map(parts, tasks, workers):
         start = time.perf_counter()
-        yield from usual_map(parts, tasks, workers)
-        passes.append(f"{len(tasks)} of {len(parts)} parts in {time.perf_counter() - start:.1f} s")
+        outcomes = list(usual_map(parts, tasks, workers))
+        seconds, size = time.perf_counter() - start, len(pickle.dumps(outcomes)) / 1e6
+        passes.append(f"  {len(tasks)} of {len(parts)} parts: {seconds:.1f} s, {size:.1f} MB to the client")
+        return iter(outcomes)
 
     DaskParts.map = counted_map
     for n_workers in 1, 2:
         with local_cluster(n_workers) as workers, distributed.Client(workers) as client:
             whichk.choose_k(read(small, on_cluster=True))  # loads the libraries on each worker
             passes.clear()
-            before, start = bytes_sent(client), time.perf_counter()
+            start = time.perf_counter()
             result = whichk.choose_k(read(folder, on_cluster=True))
-            seconds, sent = time.perf_counter() - start, bytes_sent(client) - before
-        print(f"{n_workers} worker(s): k = {result.k}, {seconds:.1f} s, {sent / 1e6:.0f} MB sent by workers")
-        print("  " + "; ".join(passes))
+            seconds, moved = time.perf_counter() - start, bytes_between(client) / 1e6
+        print(f"{n_workers} worker(s): k = {result.k}, {seconds:.1f} s, {moved:.1f} MB between workers")
+        print(*passes, sep="\n")
     DaskParts.map = usual_map
-    print(f"  WCSS at that k: {result.wcss[result.k - 1]:.10g}")
 
 
 def peer(folder):
@@ -130,12 +137,11 @@ def peer(folder):
         X = dd.read_parquet(folder).repartition(npartitions=2).to_dask_array(lengths=True).persist()
         distributed.wait(X)
         start = time.perf_counter()
-        theirs = [KMeans(k, random_state=0).fit(X).inertia_ for k in KS]
-        seconds = time.perf_counter() - start
-    ratios = ours.wcss / theirs
-    print(
-        f"k = 1..{KS[-1]} on {ours.rows:,} rows: whichk {our_seconds:.1f} s (k = {ours.k}), dask-ml {seconds:.0f} s"
-    )
+        theirs = [KMeans(k, random_state=0).fit(X).cluster_centers_ for k in KS]
+        seconds, X = time.perf_counter() - start, X.compute()
+    # Its inertia_ is not always a sum of squares, so the WCSS is counted afresh from its centres.
+    ratios = ours.wcss / [(pairwise_distances_argmin_min(X, centers)[1] ** 2).sum() for centers in theirs]
+    print(f"{ours.rows:,} rows: whichk {our_seconds:.1f} s (k = {ours.k}), dask-ml {seconds:.0f} s")
     print(
         f"  {seconds / our_seconds:.0f} times faster; WCSS over dask-ml's, by k: {ratios.round(5).tolist()}"
     )
@@ -145,7 +151,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, default=100_000_000)
-    parser.add_argument("--peer-rows", type=int, default=2_000_000)
+    parser.add_argument("--peer-rows", type=int, default=1_000_000)
     parser.add_argument("--only", nargs="*", default=["stream", "cluster", "peer"])
     options = parser.parse_args()
     large, small = table(options.folder, options.rows), table(options.folder, options.peer_rows)

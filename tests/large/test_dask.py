@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import socket
 
 import numpy as np
@@ -65,16 +66,18 @@ def test_an_array_cut_both_ways_and_filtered(client):
     assert found.k == 3
 
 
-def test_the_rows_stay_on_the_workers(client):
-    def sent_to_scheduler(dask_worker):
-        return dask_worker.transfer_outgoing_bytes_total
+def test_the_rows_stay_on_the_workers(client, monkeypatch):
+    fetched, gather = [], client.gather
 
-    array = da.random.default_rng(0).normal(size=(4_000_000, 4), chunks=(500_000, 4)).persist()
-    distributed.wait(array)
-    before = sum(client.run(sent_to_scheduler).values())
+    def watched(futures):
+        fetched.append(len(pickle.dumps(outcomes := gather(futures))))
+        return outcomes
+
+    array = da.random.default_rng(0).normal(size=(4_000_000, 4), chunks=(500_000, 4))
+    monkeypatch.setattr(client, "gather", watched)
     labels = whichk.sweep(array, 3).labels_at(3)
     assert isinstance(labels, da.Array)
-    assert 0 < sum(client.run(sent_to_scheduler).values()) - before < array.nbytes / 10
+    assert 0 < sum(fetched) < array.nbytes / 20
 
 
 def test_a_worker_that_dies_changes_nothing(client, expected, tmp_path):

@@ -67,7 +67,7 @@ def test_a_reserve_saves_a_pass_and_costs_almost_nothing(monkeypatch):
         ArrayRows, "map", lambda rows, *rest: passes.append(rows.n_rows) or usual_map(rows, *rest)
     )
     fits = whichk.sweep(X, 4)
-    assert passes.count(len(X)) == 3  # the pilot, the sample and the count
+    assert passes.count(len(X)) == 2  # the sample and the count
     labels = fits.labels_at(4)
     assert fits.wcss[0] == pytest.approx(((X - fits.centers_at(4)[labels]) ** 2).sum())
     assert fits.wcss[0] < 1.0002 * sum(X[labels == c].var(axis=0).sum() * 100_000 for c in range(4))

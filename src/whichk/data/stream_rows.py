@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from whichk.data.schema import Schema
 
 BLOCK_CELLS, MIN_BLOCK_ROWS = 2**20, 256
+UNSTEADY = "The table's rows differ from one pass to the next. Persist or save it first."
 WEIGHTS = " weights"  # no tidy name starts with a space
 
 
@@ -59,11 +60,14 @@ class Reader:
         places, n_rows = [place[name] for name in self.needed], part.table.shape[0]
         width = part.table.size / n_rows if is_sparse(part.table) else len(self.schema.features)
         step = max(MIN_BLOCK_ROWS, int(BLOCK_CELLS / max(width, 8)))
+        cells_at, column, strays = self._parsed(part, places)
         for start in range(0, n_rows, step):
             rows = slice(start, start + step)
-            values, gaps, own = self._numbers(Source(part.table[rows]), places)
-            empty = empty_rows(values, gaps.missing)
-            audit = Audit(values.shape[0], gaps._replace(n_empty=int(empty.sum())), part.notes, None, True)
+            values, missing = as_floats(cells_at(rows))
+            own = None if column is None else np.array(column[rows], np.float64)
+            empty = empty_rows(values, missing)
+            gaps = Gaps(missing, int(empty.sum()), {} if start else strays)
+            audit = Audit(values.shape[0], gaps, part.notes, None, True)
             if weights is not None:
                 own = weights[rows] if np.ndim(weights) else np.full(audit.n_rows, weights)
             elif own is not None:
@@ -77,25 +81,25 @@ class Reader:
     def needed(self) -> tuple[str, ...]:
         return self.names if self.weight_column is None else (*self.names, self.weight_column)
 
-    def _numbers(self, piece: Source, places: list[int]) -> tuple[Any, Gaps, np.ndarray | None]:
-        """The features, what they lack, and the weights."""
-        weights: Any = None
-        strays: dict[str, Stray] = {}
+    def _parsed(
+        self, part: Source, places: list[int]
+    ) -> tuple[Callable[[slice], Any], Any, dict[str, Stray]]:
+        """A function for the features of a few rows at a time; the weights; and any stray words."""
+        table, width = part.table, len(self.names)
         if self.settled is None:
-            cells = take_columns(piece.table, places[: len(self.names)])
-            if self.weight_column is not None:
-                column = piece.table[:, [places[-1]]]
-                weights = column.toarray() if is_sparse(column) else column
-        else:
-            from whichk.data.frames import features, pick, read_settled
+            column = table[:, places[-1]] if self.weight_column else None
+            column = column.toarray() if column is not None and is_sparse(column) else column
+            return lambda rows: take_columns(table[rows], places[:width]), column, {}
+        from whichk.data.frames import features, pick, read_settled
 
-            frame = pick(piece, places, [*self.schema.columns, WEIGHTS][: len(places)])
-            parsed, *_, strays = read_settled(frame.drop(self.schema.levels), self.settled)
-            cells = features(frame.drop(WEIGHTS, strict=False), parsed, self.schema.levels, order="F")
-            weights = parsed.get(WEIGHTS)
-        values, missing = as_floats(cells)
-        weights = None if weights is None else np.array(weights, np.float64).ravel()
-        return values, Gaps(missing, 0, strays), weights
+        frame, levels = pick(part, places, [*self.schema.columns, WEIGHTS][: len(places)]), self.schema.levels
+        parsed, *_, strays = read_settled(frame.drop(levels), self.settled)
+        column, frame = parsed.pop(WEIGHTS, None), frame.drop(WEIGHTS, strict=False)
+
+        def cells_at(rows: slice) -> np.ndarray:
+            return features(frame[rows], {name: cells[rows] for name, cells in parsed.items()}, levels, "F")
+
+        return cells_at, column, strays
 
 
 class StreamRows:
@@ -120,10 +124,7 @@ class StreamRows:
 
     @property
     def n_rows(self) -> int:
-        if self.lengths is None:
-            parts = self.stream.opened(self.reader.names[:1])
-            self.lengths = tuple(parts.map(dict.fromkeys(range(len(parts)), _length), self._workers))
-        return sum(self.lengths)
+        return int(self._ends()[-1])
 
     def notes(self) -> list[str]:
         """What the last whole pass skipped, or found missing."""
@@ -141,8 +142,16 @@ class StreamRows:
         if not whole.has_weight:
             refuse_weightless()
         if whole.n_rows != n_rows:
-            raise ValueError("The table's rows differ from one pass to the next. Persist or save it first.")
+            raise ValueError(UNSTEADY)
         self.audit = whole
+
+    def take(self, positions: np.ndarray, workers: Workers) -> list[Block]:
+        parts, ends = self.stream.opened(self.reader.needed), self._ends()
+        own = np.split(positions, np.searchsorted(positions, ends[:-1]))
+        starts = np.r_[0, ends]
+        tasks = self._tasks(len(parts), _taken)
+        tasks = {i: partial(tasks[i], rows - starts[i]) for i, rows in enumerate(own) if len(rows)}
+        return [block for blocks in parts.map(tasks, workers) for block in blocks]
 
     def per_row(self, function: Callable[[Block], np.ndarray], workers: Workers) -> Any:
         parts = self.stream.opened(self.reader.needed)
@@ -160,7 +169,13 @@ class StreamRows:
 
         return self.stream.map(measured, workers)
 
-    def _tasks(self, count: int, run: Callable[..., Any], *arguments: Any) -> dict[int, Callable[[Any], Any]]:
+    def _ends(self) -> np.ndarray:
+        if self.lengths is None:
+            parts = self.stream.opened(self.reader.names[:1])
+            self.lengths = tuple(parts.map(dict.fromkeys(range(len(parts)), _length), self._workers))
+        return np.cumsum(self.lengths)
+
+    def _tasks(self, count: int, run: Callable[..., Any], *arguments: Any) -> dict[int, Callable[..., Any]]:
         weights = self._weights or [None] * count
         starts = np.cumsum([0, *(self.lengths or [0] * count)]).tolist()
         return {i: partial(run, self.reader, starts[i], weights[i], *arguments) for i in range(count)}
@@ -169,11 +184,18 @@ class StreamRows:
         """The weights of each part."""
         if np.ndim(weights) == 0:
             return [checked_weights(weights, 1)[0]] * len(self.stream.parts(None))
-        return np.split(checked_weights(weights, self.n_rows), np.cumsum(self.lengths or ())[:-1])
+        return np.split(checked_weights(weights, self.n_rows), self._ends()[:-1])
 
 
 def _length(part: Any) -> int:
     return 0 if (source := as_source(part)) is None else int(source.cells.shape[0])
+
+
+def _taken(reader: Reader, first_row: int, weights: Any, rows: np.ndarray, part: Any) -> list[Block]:
+    if (source := as_source(part)) is None or rows[-1] >= source.table.shape[0]:
+        raise ValueError(UNSTEADY)
+    few = Source(source.table[rows])
+    return [block for block, _ in reader.blocks(few, 0, weights[rows] if np.ndim(weights) else weights)]
 
 
 def _each_block(

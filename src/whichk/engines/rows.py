@@ -34,6 +34,9 @@ class Rows(Protocol):
         There, `merge` may make one outcome of those of neighbouring blocks, so that less has to travel.
         """
 
+    def take(self, positions: np.ndarray, workers: Workers) -> list[Block]:
+        """The rows at a few sorted `positions`, in pieces."""
+
     def per_row(self, function: Callable[[Block], np.ndarray], workers: Workers) -> Any:
         """One value for each row, joined into an array, which is lazy where the rows are remote."""
 
@@ -61,6 +64,9 @@ class ArrayRows:
             return function(Block(part.start, self.values[part], weights))
 
         return iter([run(0)]) if self.n_rows <= step else workers.stream(run, range(-(-self.n_rows // step)))
+
+    def take(self, positions: np.ndarray, workers: Workers) -> list[Block]:
+        return [Block(0, self.values[positions], None if self.weights is None else self.weights[positions])]
 
     def per_row(self, function: Callable[[Block], np.ndarray], workers: Workers) -> np.ndarray:
         return np.concatenate(list(self.map(function, workers)))

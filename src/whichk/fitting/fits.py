@@ -14,7 +14,8 @@ from whichk.fitting.sample import Sample
 
 PASS_BUDGET = 2**32  # multiply-adds to spend on polishing, beyond the two passes that always run
 MAX_PASSES = 30
-RESERVE_PASSES, RESERVE_TOLERANCE = 8, 3e-4
+RESERVE_PASSES = 8
+RESERVE_PER_CENTER = 5000  # with so many rows, a centre's error adds about 0.03 % to its WCSS
 CONVERGED_ROWS = 4096  # up to here, iterating until no row moves costs next to nothing
 
 
@@ -90,11 +91,12 @@ def fit_all_rows(
     cost = sample.n_rows * sample.values.shape[1] * sum(map(len, starts))
     passes = 1 if frozen else int(np.clip(PASS_BUDGET // cost, 2, MAX_PASSES))
     tolerance = 0 if sample.n_rows <= CONVERGED_ROWS else 5e-5
-    if sample.reserve and not frozen:  # the first pass over all rows then seldom calls for a second
+    if sample.reserve and not frozen:
         starts = [
             fit.centers for fit in polish(sample.reserve, space, starts, workers, RESERVE_PASSES, tolerance)
         ]
-        tolerance = RESERVE_TOLERANCE
+        if sample.reserve.n_rows >= RESERVE_PER_CENTER * len(starts[-1]):
+            passes = 1
     fits = polish(rows, space, starts, workers, passes, tolerance)
     pivot = next((i for i, fit in enumerate(fits) if len(fit.centers) == anchor), 0)
     for i in range(pivot - 1, 0, -1):

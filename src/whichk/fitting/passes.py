@@ -60,7 +60,7 @@ def polish(
     for _ in range(passes):
         moved = {}
         for (i, centers), (shift, sizes, wcss) in zip(
-            current.items(), _measure(rows, space, list(current.values()), workers), strict=True
+            current.items(), _measure(rows, space, list(current.values()), workers, passes > 1), strict=True
         ):
             if i in fits and not sizes.all():
                 continue
@@ -78,13 +78,13 @@ def polish(
 
 
 def _measure(
-    rows: Rows, space: Space, fits: list[np.ndarray], workers: Workers
+    rows: Rows, space: Space, fits: list[np.ndarray], workers: Workers, moves: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
-    """For each fit: the step from its centres to their rows' means, its sizes and its WCSS."""
+    """For each fit: the step to its clusters' means (0 unless it `moves`), its sizes and its WCSS."""
     offsets = _offsets(fits)
     pull, sizes, wcss = np.zeros((offsets[-1], fits[0].shape[1])), np.zeros(offsets[-1]), np.zeros(len(fits))
     is_sparse = False
-    count = partial(_tally_block, space=space, fits=fits)
+    count = partial(_tally_block, space=space, fits=fits, moves=moves)
     for block_pull, block_sizes, block_wcss in rows.map(count, workers, _added):
         if is_sparse := not isinstance(block_pull, np.ndarray):
             block_pull = block_pull.tocoo()
@@ -96,7 +96,7 @@ def _measure(
     for i, centers in enumerate(fits):
         own = slice(offsets[i], offsets[i + 1])
         shift = pull[own] - is_sparse * sizes[own, None] * centers
-        yield shift / np.maximum(sizes[own, None], 1e-300), sizes[own], float(wcss[i])
+        yield moves * shift / np.maximum(sizes[own, None], 1e-300), sizes[own], float(wcss[i])
 
 
 def _added(tallies: list[tuple[Any, ...]]) -> tuple[Any, ...]:
@@ -107,7 +107,9 @@ def _label_block(block: Block, space: Space, centers: np.ndarray) -> np.ndarray:
     return nearest_centers(space.apply(block.values), [centers])[0]
 
 
-def _tally_block(block: Block, space: Space, fits: list[np.ndarray]) -> tuple[Any, np.ndarray, np.ndarray]:
+def _tally_block(
+    block: Block, space: Space, fits: list[np.ndarray], moves: bool
+) -> tuple[Any, np.ndarray, np.ndarray]:
     """Each centre's sum of differences to its rows (for sparse rows their plain sum), sizes and WCSS."""
     values = space.apply(block.values)
     weights = np.ones(values.shape[0]) if block.weights is None else block.weights
@@ -119,7 +121,9 @@ def _tally_block(block: Block, space: Space, fits: list[np.ndarray]) -> tuple[An
         sums, sizes, wcss = zip(*parts, strict=True)
         return vstack(sums, format="coo"), np.concatenate(sizes), np.array(wcss)
     offsets = _offsets(fits)
-    _, _, pull, sizes, wcss = tally(values[complete], weights[complete], np.concatenate(fits), offsets)
+    _, _, pull, sizes, wcss = tally(
+        values[complete], weights[complete], np.concatenate(fits), offsets, pulls=moves
+    )
     if others is not None:
         counted = weights[others] * ~np.isnan(values[others]).all(axis=1)
         for i, part in enumerate(_tally_by_algebra(values[others], counted, fits)):

@@ -52,9 +52,9 @@ def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> S
     sieve = None
     if rows.n_rows > OVERSAMPLING * MIN_SAMPLE_ROWS:
         sieve = _sieve(rows, seed, workers, min_rows)
-    sample = _joined(list(rows.map(partial(_sift, sieve=sieve), workers, _joined)))
+    sample, total_weight = _merged(list(rows.map(partial(_sift, sieve=sieve), workers, _merged)))
     if sieve:
-        sample = replace(sample, weights=sample.weights * (sieve.total_weight / sample.weights.sum()))
+        sample = replace(sample, weights=sample.weights * (total_weight / sample.weights.sum()))
     if sieve and sieve.keeps_reserve:
         sample = replace(sample, reserve=ArrayRows(sample.values, sample.weights))
     return _thinned(sample, _size(sample, min_rows), np.random.default_rng([seed, 1]))
@@ -99,14 +99,13 @@ class _Sieve:
     """Lets each row through by a draw of its own, with a chance that follows its weight and its rarity."""
 
     share: float
-    total_weight: float
     mean_weight: float
     rough: Rough | None  # sparse rows have none
     most_rarity: float
     keeps_reserve: bool
     seed: int
 
-    def passed(self, block: Block, counted: np.ndarray | bool) -> tuple[np.ndarray, np.ndarray]:
+    def passed(self, block: Block, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that get through, and the chance that each had."""
         n, bits = block.values.shape[0], np.random.PCG64([self.seed, 2]).advance(block.start)
         draws = np.random.Generator(bits).random(n)
@@ -126,64 +125,45 @@ class _Sieve:
 
 
 def _sieve(rows: Rows, seed: int, workers: Workers, min_rows: int) -> _Sieve | None:
-    """From a pass for the pilot, a few rows drawn evenly. None if all the rows that count can be held."""
+    """From the pilot, a few rows drawn evenly. None if all the rows that count can be held."""
     rng = np.random.default_rng([seed, 3])
     chosen = np.unique(rng.integers(rows.n_rows, size=PILOT_ROWS))
-    pilot, total_weight = _pilots(list(rows.map(partial(_pilot, chosen=chosen), workers, _pilots)))
-    if pilot.n_counted <= (wanted := OVERSAMPLING * _size(pilot, min_rows)):
+    pilot = _joined([_sift(block, None)[0] for block in rows.take(chosen, workers)])
+    n_counted, wanted = rows.n_rows * len(pilot) / len(chosen), OVERSAMPLING * _size(pilot, min_rows)
+    if n_counted <= wanted:
         return None
-    weights = total_weight, total_weight / pilot.n_counted
+    mean_weight = float(pilot.weights.mean())
     if not isinstance(pilot.values, np.ndarray):
-        return _Sieve(wanted / pilot.n_counted, *weights, None, 1, False, seed)
-    keeps_reserve = (
-        pilot.n_counted >= RESERVE_FROM and RESERVE_ROWS * pilot.values.shape[1] <= 2 * SAMPLE_CELLS
-    )
+        return _Sieve(wanted / n_counted, mean_weight, None, 1, False, seed)
+    keeps_reserve = n_counted >= RESERVE_FROM and RESERVE_ROWS * pilot.values.shape[1] <= 2 * SAMPLE_CELLS
     size = max(wanted, RESERVE_ROWS * keeps_reserve)
-    rough = Rough.of(pilot.values, rng)
+    most_rarity = max(MOST_RARITY * wanted / size, 1)
     return _Sieve(
-        size / pilot.n_counted, *weights, rough, max(MOST_RARITY * wanted / size, 1), keeps_reserve, seed
+        size / n_counted, mean_weight, Rough.of(pilot.values, rng), most_rarity, keeps_reserve, seed
     )
 
 
-def _pilot(block: Block, chosen: np.ndarray) -> tuple[Sample, float]:
-    """The block's rows among the `chosen` positions, and the weight of all its rows that count."""
-    whole, counted = _census(block)
-    first, last = np.searchsorted(chosen, [block.start, block.start + whole.n_rows])
-    weight = whole.n_counted if block.weights is None else block.weights.sum(where=counted)
-    return _some(whole, chosen[first:last] - block.start, 1), float(weight)
-
-
-def _pilots(parts: list[tuple[Sample, float]]) -> tuple[Sample, float]:
-    return _joined([sample for sample, _ in parts]), sum(weight for _, weight in parts)
-
-
-def _sift(block: Block, sieve: _Sieve | None) -> Sample:
-    whole, counted = _census(block)
-    if sieve:
-        return _some(whole, *sieve.passed(block, counted))
-    return _some(whole, np.flatnonzero(np.broadcast_to(counted, whole.n_rows)), 1)
-
-
-def _census(block: Block) -> tuple[Sample, np.ndarray | bool]:
-    """The block's counts, as a sample without positions; and which rows have a number and a weight."""
+def _sift(block: Block, sieve: _Sieve | None) -> tuple[Sample, float]:
+    """Of the block's rows with a number and a weight: those that pass the sieve, and the weight of all."""
     values, n = block.values, block.values.shape[0]
-    counted: Any = True
-    n_usable, n_incomplete = n, 0
+    counted, n_usable, n_incomplete = np.ones(n, bool), n, 0
     if isinstance(values, np.ndarray) and np.isnan(values.max()):
         gaps = np.isnan(values).sum(axis=1)
         counted = gaps < values.shape[1]
-        n_usable, n_incomplete = np.count_nonzero(counted), np.count_nonzero(gaps)
+        n_usable, n_incomplete = int(counted.sum()), int((gaps > 0).sum())
     if block.weights is not None:
-        counted = counted & (block.weights > 0)
-    weights = np.broadcast_to(1.0, n) if block.weights is None else block.weights
-    counts = n, n_usable, n if counted is True else np.count_nonzero(counted), n_incomplete
-    return Sample(values, weights, np.arange(0), *map(int, counts)), counted
-
-
-def _some(whole: Sample, rows: np.ndarray, chances: np.ndarray | int) -> Sample:
-    values = whole.values if len(rows) == whole.n_rows else whole.values[rows]
+        counted &= block.weights > 0
+    n_counted = int(np.count_nonzero(counted))
+    rows, chances = sieve.passed(block, counted) if sieve else (np.flatnonzero(counted), np.ones(n_counted))
+    values = values if len(rows) == n else values[rows]
     values = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
-    return replace(whole, values=values, weights=whole.weights[rows] / chances, positions=rows)
+    weights = (1 if block.weights is None else block.weights[rows]) / chances
+    total = n_counted if block.weights is None else block.weights.sum(where=counted)
+    return Sample(values, weights, rows, n, n_usable, n_counted, n_incomplete), float(total)
+
+
+def _merged(parts: list[tuple[Sample, float]]) -> tuple[Sample, float]:
+    return _joined([sample for sample, _ in parts]), sum(weight for _, weight in parts)
 
 
 def _joined(parts: list[Sample]) -> Sample:

@@ -31,7 +31,7 @@ def _tally(
 ) -> None:
     flat, row_step, column_step, factors = cells
     tile, padded, distances, which, lanes, winners = buffers
-    labels, squares, pull, wcss = out
+    labels, squares, pull, wcss, pulls = out
     d, width, n_fits = len(factors), centers.shape[1], len(offsets) - 1
     for first in range(span[0], span[1], TILE):
         count = min(TILE, span[1] - first)
@@ -58,6 +58,11 @@ def _tally(
                 for fit in range(n_fits):
                     labels[np.uint64(first + i), fit] = winners[fit, i]
             continue
+        if not pulls:
+            for i in range(count):
+                for fit in range(n_fits):
+                    pull[np.uint64(offsets[fit] + int(winners[fit, i])), d] += lanes[i]
+            continue
         for i in range(count):
             for j in range(d):
                 padded[i, j] = tile[0, j, i]
@@ -76,10 +81,12 @@ def tally(
     centers: np.ndarray,
     offsets: np.ndarray,
     factors: np.ndarray | None = None,
+    pulls: bool = True,
 ) -> Tally:
     """Assign `rows * factors` under each fit, whose centres are `centers[offsets[i] : offsets[i + 1]]`.
 
-    Without weights, only the labels and distances are filled in. With them, only the sums.
+    Without weights, only the labels and distances are filled in. With them, only the sums, and
+    `pull` only if `pulls`.
     """
     (n, d), n_fits = rows.shape, len(offsets) - 1
     # Flat cells and their steps let one compiled kernel take either memory order without a copy.
@@ -95,7 +102,7 @@ def tally(
     lanes, winners, distances = scratch[0], scratch[1 : 1 + n_fits], scratch[1 + n_fits :].ravel()
     buffers = tile, padded, distances, np.arange(len(centers)), lanes, winners
     n_labelled = n if weights is None else 0
-    out = np.empty((n_labelled, n_fits), np.int32), np.empty(n_labelled), pull, np.zeros(n_fits)
+    out = np.empty((n_labelled, n_fits), np.int32), np.empty(n_labelled), pull, np.zeros(n_fits), pulls
     weights = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
     step = max(TILE, _PAIRS_PER_CALL // wide.size)
     for first in range(0, n, step):
