@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from whichk.data.frames import Settled
     from whichk.data.schema import Schema
 
-BLOCK_CELLS, MIN_BLOCK_ROWS = 2**20, 256
+BLOCK_CELLS, MIN_BLOCK_ROWS = 2**19, 256
 UNSTEADY = "The table's rows differ from one pass to the next. Persist or save it first."
 WEIGHTS = " weights"  # no tidy name starts with a space
 

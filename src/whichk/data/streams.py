@@ -63,8 +63,9 @@ def open_stream(
     numbers = np.flatnonzero(np.ones(len(whole)) if lengths is None else lengths)
     for count in (GLANCE_PARTS, len(numbers)):  # a filter may have emptied the first choice
         chosen = np.unique(numbers[np.linspace(0, len(numbers) - 1, min(count, len(numbers))).astype(int)])
-        glance = partial(_unless_empty, partial(_runs, n_parts=min(len(chosen), GLANCE_PARTS)))
-        if seen := list(filter(None, whole.map(dict.fromkeys(chosen.tolist(), glance), Workers()))):
+        glance = partial(_unless_empty, partial(_runs, n_parts=len(chosen)))
+        seen = list(filter(None, whole.map(dict.fromkeys(chosen.tolist(), glance), Workers())))
+        if len(chosen) == len(numbers) or sum(length for length, _ in seen) >= MIN_GLANCE_ROWS:
             break
     check_shape(len(seen), 1)
     n_rows = sum(lengths) if lengths else sum(length for length, _ in seen) * len(whole) // len(chosen)
@@ -101,7 +102,7 @@ def all_columns(parts: Parts, names: Collection[str] | None) -> Parts:
 
 def part_spans(n_rows: int, cells_per_row: float) -> list[tuple[int, int]]:
     """The first row and the length of each part: a power of two, as Parquet's row groups mostly are."""
-    step = 2 ** int(np.clip(np.log2(PART_CELLS / max(cells_per_row, 1)), 6, 20))
+    step = 2 ** int(np.clip(np.log2(PART_CELLS / max(cells_per_row, 1)).round(), 6, 20))
     return [(start, min(step, n_rows - start)) for start in range(0, n_rows, step)]
 
 
@@ -136,8 +137,9 @@ def _unless_empty(function: Callable[[Source], Outcome], part: Any) -> Outcome |
 
 def _runs(part: Source, n_parts: int) -> tuple[int, Any]:
     """The part's length, and its share of the glance. Runs, unlike lone rows, show a column that counts."""
-    n_rows, n_runs = part.cells.shape[0], GLANCE_RUNS // n_parts
+    n_rows, n_runs = part.cells.shape[0], max(GLANCE_RUNS // n_parts, 1)
     run = np.clip(GLANCE_CELLS // len(part.names), MIN_GLANCE_ROWS, GLANCE_ROWS) // n_parts // n_runs
+    run = max(run, MIN_GLANCE_ROWS // GLANCE_RUNS)
     starts = np.linspace(0, n_rows - run, n_runs).astype(int)
     rows = np.arange(n_rows) if n_rows <= run * n_runs else (starts[:, None] + np.arange(run)).ravel()
     return n_rows, part.cells[rows]
