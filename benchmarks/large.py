@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import dask.dataframe as dd
 import distributed
@@ -33,9 +34,10 @@ READERS = {
     "PyArrow": "import pyarrow.parquet as pq\nfor file in folder.iterdir():\n"
     "    for _ in pq.ParquetFile(file).iter_batches(): pass",
 }
-PEAK = """import atexit, pathlib, sys
+PEAK = """import atexit, pathlib, sys, time
 folder = pathlib.Path(sys.argv[1])
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+peak = lambda: open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+atexit.register(lambda: print(peak(), time.process_time()))
 """
 COMMAND = "from whichk.cli import main\nsys.exit(main())"
 
@@ -57,30 +59,36 @@ def table(parent, n_rows):
     return folder
 
 
-def process(code, *words, repeats=2):
-    """The best wall time of a whole process, its peak resident gigabytes, and what it printed."""
-    runs = []
-    for _ in range(repeats):
-        start, command = time.perf_counter(), [sys.executable, "-c", PEAK + code, *map(str, words)]
-        *output, peak = subprocess.run(
-            command, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout.splitlines()
-        runs.append((time.perf_counter() - start, int(peak) * 1024 / 1e9, "".join(output)))
-    return min(run[0] for run in runs), max(run[1] for run in runs), runs[0][2]
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float  # the peak resident, mapped pages included
+    output: str
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, peak {self.gigabytes:.2f} GB"
+
+
+def process(code, *words):
+    start, command = time.perf_counter(), [sys.executable, "-c", PEAK + code, *map(str, words)]
+    *output, last = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
+    peak, cpu_seconds = map(float, last.split())
+    return Run(time.perf_counter() - start, cpu_seconds, peak * 1024 / 1e9, "".join(output))
 
 
 def stream(folder):
-    readings = {name: process(code, folder)[0] for name, code in READERS.items()}
-    seconds, peak, output = process(COMMAND, folder, "--json")
-    print(f"whichk FOLDER: k = {json.loads(output)['k']}, {seconds:.1f} s, peak {peak:.2f} GB")
+    """Whole processes, start-up included; the quickest of three."""
+    readings = {name: min(process(code, folder) for _ in range(3)) for name, code in READERS.items()}
+    run = min(process(COMMAND, folder, "--json") for _ in range(3))
+    print(f"whichk FOLDER: k = {json.loads(run.output)['k']}, {run}")
     for name, reading in readings.items():
         print(
-            f"  merely reading with {name}: {reading:.1f} s; whichk takes {seconds / reading:.1f} times that"
+            f"  reading with {name}: {reading}; whichk takes {run.seconds / reading.seconds:.1f} times as long"
         )
     labels = folder.with_name("labels.parquet")
-    seconds, peak, _ = process(COMMAND, folder / "part-0.parquet", "--labels", labels, repeats=1)
+    run = process(COMMAND, folder / "part-0.parquet", "--labels", labels)
     labels.unlink()
-    print(f"whichk FILE --labels, on a tenth of the rows: {seconds:.1f} s, peak {peak:.2f} GB")
+    print(f"whichk FILE --labels, on a tenth of the rows: {run}")
 
 
 def local_cluster(n_workers):

@@ -254,3 +254,13 @@ def test_mapped_pages_do_not_pile_up(tmp_path):
         [sys.executable, "-c", GROWTH, X.filename], capture_output=True, check=True
     ).stdout
     assert int(growth) < X.nbytes / 3
+
+
+def test_huge_row_groups_are_read_a_few_columns_at_a_time(tmp_path, stream_all, monkeypatch):
+    frame(**{f"^x{j}$": np.arange(N) / (j + 3) for j in range(8)}).write_parquet(
+        path := tmp_path / "t.parquet"
+    )
+    expected = read(path).cells.to_numpy()
+    monkeypatch.setattr("whichk.data.parquet.HUGE_PER_FOOTER_BYTE", 0)
+    stream_all()
+    assert_array_equal(whole(prepare(path))[0], expected)

@@ -24,6 +24,7 @@ Piece = tuple[Source, list[np.ndarray]]
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 KINDS = (pl.String, pl.Int64, pl.Float64, pl.String)  # for no value at all, and then from narrow to wide
+WRITTEN_CELLS = 2**21
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
 FORMULA = r"^[\t\r]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 # Text that loses nothing as a number: no leading zero or plus sign, and no more digits than a float holds.
@@ -96,14 +97,17 @@ def write_pieces(file: IO[bytes], source: Source, pieces: Iterable[Piece], suffi
     if suffix == ".parquet":
         _write_parquet(file, tables, first.schema)
     elif suffix == ".xlsx":
-        check_format(suffix, Source((table := stacked(list(tables)))[:, :-1]))
+        table = stacked(list(tables))
+        check_format(suffix, Source(table[:, : source.cells.shape[1]]))  # a stream's glance may have misled
         _write_sheet(file, header, table, from_text=source.separator is not None)
     else:
         first_row = pl.DataFrame([_inert(pl.Series(header)).replace("", None).to_list()], orient="row")
-        for part in chain(
-            [first_row], (pl.DataFrame([_inert(column) for column in table]) for table in tables)
-        ):
-            part.write_csv(file, include_header=False, separator="\t" if suffix == ".tsv" else ",")
+        slices = (part for table in tables for part in table.iter_slices(WRITTEN_CELLS // table.width + 1))
+        inert = (pl.DataFrame([_inert(column) for column in part]) for part in slices)
+        for part in chain([first_row], inert):  # through Python, which tells a closed pipe from other faults
+            file.write(
+                part.write_csv(include_header=False, separator="\t" if suffix == ".tsv" else ",").encode()
+            )
 
 
 def _itself(part: Source) -> Source:

@@ -1,5 +1,6 @@
 """Parquet and Arrow files, and folders of Parquet files: whole if they are small, else in parts."""
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,9 @@ from whichk.data.output import PARQUET_SUFFIXES
 from whichk.data.source import Source, cells_of
 from whichk.data.wording import counted, listed
 from whichk.engines.parts import Parts
+
+HUGE_PER_FOOTER_BYTE = 2**17  # a column of a row group takes about 100 bytes of the footer, so this is 13 MB
+SLABS = 8  # huge groups are read in so many sets of columns, one after another
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,19 @@ class _File:
     def load(self, start: int, length: int, types: dict[str, pl.DataType]) -> pl.DataFrame:
         with self.checked():
             scan = self.scan()
-            place = {
-                name: j for j, name in enumerate(scan.collect_schema())
-            }  # a name could pass for a pattern
-            part = scan.slice(start, length).select(pl.nth([place[name] for name in types])).collect()
-            return pl.DataFrame([column.cast(types[column.name]) for column in part])
+            # By position, since a name could pass for a pattern.
+            place = {name: j for j, name in enumerate(scan.collect_schema())}
+            wanted, rows = [place[name] for name in types], scan.slice(start, length)
+            step = -(-len(wanted) // SLABS) if self._has_huge_groups() else len(wanted)
+            slabs = (rows.select(pl.nth(wanted[j : j + step])).collect() for j in range(0, len(wanted), step))
+            return pl.DataFrame([column.cast(types[column.name]) for slab in slabs for column in slab])
+
+    def _has_huge_groups(self) -> bool:
+        """Polars fetches a whole row group for any of its rows, and does not say how large groups are."""
+        if isinstance(self.content, bytes) or not self.is_parquet:
+            return False
+        with self.content.open("rb") as file:
+            return file.seek(-8, os.SEEK_END) > HUGE_PER_FOOTER_BYTE * int.from_bytes(file.read(4), "little")
 
 
 def read_columnar(content: Path | bytes, name: str, engine: type[Parts], *, is_parquet: bool) -> Source:

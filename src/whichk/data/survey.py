@@ -57,7 +57,7 @@ def _named(part: Source, names: Sequence[str]) -> pl.DataFrame:
 
 
 def _distinct(part: Source, names: Sequence[str], most: int) -> list[pl.Series]:
-    return [_first(_present(column), most) for column in _named(part, names)]
+    return [_first(_present(column.alias("cell")), most).alias(column.name) for column in _named(part, names)]
 
 
 def _present(column: pl.Series) -> pl.Series:
