@@ -82,9 +82,7 @@ def stream(folder):
     run = min(process(COMMAND, folder, "--json") for _ in range(3))
     print(f"whichk FOLDER: k = {json.loads(run.output)['k']}, {run}")
     for name, reading in readings.items():
-        print(
-            f"  reading with {name}: {reading}; whichk takes {run.seconds / reading.seconds:.1f} times as long"
-        )
+        print(f"  reading with {name}: {reading}; a ratio of {run.seconds / reading.seconds:.1f}")
     labels = folder.with_name("labels.parquet")
     run = process(COMMAND, folder / "part-0.parquet", "--labels", labels)
     labels.unlink()
