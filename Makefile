@@ -18,7 +18,7 @@ lint: .venv/test.installed .venv/lint.installed
 benchmark: .venv/bench.installed
 	$(BIN)/python benchmarks/speed.py
 
-model: .venv/train.installed
+model: .venv/plain.installed
 	$(BIN)/python training/train.py
 
 # Numba's cache does not notice an edit to a helper in another file.

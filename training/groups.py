@@ -229,3 +229,18 @@ def _snug(rng, samples, wanted):
             step *= 1.1
         centers = np.vstack([centers, anchor + step])
     return centers
+
+
+def textbook(rng):
+    """Round Gaussians about random centres, often few rows, and often with a pair that overlaps."""
+    k, d = 1 if rng.random() < 0.12 else min(draw_k(rng), 25), min(draw_width(rng), 100)
+    sizes = (between(rng, 15, 500 if k < 10 else 120) * rng.choice([1, 2, 3]) ** rng.random(k)).astype(int)
+    centers = rng.normal(size=(k, d)) if rng.random() < 0.5 else rng.random((k, d))
+    if d == 1 or (k > 8 and d < 4):  # random centres would all but coincide
+        centers = _packed(rng, k, d, 3)
+    widths = rng.choice([1, 1, 1, 2]) ** rng.random(k)
+    if k > 1:
+        apart = cdist(centers, centers) * 2 / (widths + widths[:, None])
+        centers *= between(rng, 2.4 + 2 * sizes.mean() ** -0.4, 7) / apart[apart > 0].min()
+    labels = np.repeat(np.arange(k), sizes)
+    return centers[labels] + rng.normal(size=(len(labels), d)) * widths[labels, None], labels

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from groups import draw_k, draw_sizes, draw_width, groups, one_of
+from groups import draw_k, draw_sizes, draw_width, groups, one_of, textbook
+from regions import regions
 from shapes import shapes
 from sklearn.metrics import adjusted_rand_score
 from tables import documents, embeddings, roughen, tallies
@@ -17,6 +18,7 @@ from whichk.verdict.features import Measured
 
 FAMILIES = {"groups": 80, "tallies": 6, "embeddings": 4, "documents": 2, "shapes": 8}
 ONE_POPULATION = 0.2
+SERIES = 1_000_000  # the first million seeds draw from FAMILIES; the next from textbook, regions, shapes
 
 
 class Case(NamedTuple):
@@ -30,6 +32,9 @@ class Case(NamedTuple):
 def table(seed):
     """The family, the rows, and each row's group."""
     rng = np.random.default_rng([seed, 2027])
+    if seed >= SERIES:
+        draw = (textbook, regions, shapes)[seed // SERIES - 1]
+        return draw.__name__, *draw(rng)
     family, k = one_of(rng, FAMILIES), 1 if rng.random() < ONE_POPULATION else draw_k(rng)
     if family == "shapes":
         return family, *shapes(rng)

@@ -1,6 +1,6 @@
-"""Fit the verdict's trees on simulations, and write src/whichk/verdict/model.json.
+"""Fit the verdict's networks on simulations, and write src/whichk/verdict/model.json.
 
-python training/train.py [--cases N] [--cache FOLDER]
+python training/train.py [--cache FOLDER]
 """
 
 import argparse
@@ -8,43 +8,23 @@ import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-import lightgbm
 import numpy as np
-from simulate import observe
+from networks import fit
+from scipy.special import expit
+from simulate import SERIES, observe
 
+from whichk.engines.threads import single_threaded_blas
 from whichk.verdict.features import candidate_table, shape_row
-from whichk.verdict.model import as_matrix
 
 MODEL = Path(__file__).parents[1] / "src/whichk/verdict/model.json"
+CASES = (16_000, 5000, 5000, 2000)  # from each series of seeds
 BATCH = 250
 HELD_OUT = 8  # every eighth case checks the fit instead of shaping it
-TRACEABLE, UNTRACEABLE = 0.6, 0.5  # agreement of k-means with the true groups
-RIVALS = 14  # a case's other rows are sampled: far-off k teach little
-COMMON = {
-    "verbose": -1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "num_threads": 2,
-    "max_bin": 63,
-    "seed": 0,
-}
-RANKER = {
-    "learning_rate": 0.07,
-    "num_leaves": 20,
-    "feature_fraction": 0.2,
-    "lambda_l2": 5,
-    "min_sum_hessian_in_leaf": 3,
-    "max_delta_step": 2,
-}
-SHAPES = {
-    "objective": "binary",
-    "learning_rate": 0.1,
-    "num_leaves": 10,
-    "feature_fraction": 0.3,
-    "lambda_l2": 3,
-}
+POOR, GOOD = 0.45, 0.7  # agreement of k-means with the true groups
+RIVALS = 14  # of a case's k that are far from the truth, which teach little, about so many are kept
 
 
 def batch(number, cache):
@@ -57,126 +37,123 @@ def batch(number, cache):
     return cases
 
 
-class Rows:
-    """The candidates of many cases, one after another."""
+def stacked(tables):
+    return {name: np.concatenate([table[name] for table in tables], dtype=np.float32) for name in tables[0]}
 
-    def __init__(self, cases, thinned):
-        self.cases, parts, rng = cases, [], np.random.default_rng(0)
-        for case in cases:
-            table = candidate_table(case.spaces)
-            self.names, ks = list(table), table["k"]
-            fits = case.agreement[np.cumsum(ks == 1) - 1] >= case.agreement.max() - 0.05
-            # Rows that are left out are stood in for by those kept, through an offset to their scores.
-            chance = np.where(
-                (ks <= 6) | (abs(ks - case.k) <= 3) | (not thinned), 1, min(1, RIVALS / len(ks))
-            )
-            kept = rng.random(len(ks)) < chance
-            kept &= (ks != case.k) | fits | (not thinned)  # the right k in a poorer space is no mistake
-            parts.append(
-                (as_matrix(table, self.names)[kept], (ks == case.k)[kept], -np.log(chance[kept]), ks[kept])
-            )
-        self.features, self.right, self.offsets, self.ks = map(np.concatenate, zip(*parts, strict=True))
-        self.lengths = [len(part[1]) for part in parts]
-        self.starts = np.cumsum(self.lengths) - self.lengths
 
-    def shares(self, weights):
-        return weights / np.repeat(np.add.reduceat(weights, self.starts), self.lengths)
+def shares(weights, lengths):
+    """Each weight over the sum of its case's."""
+    return weights / np.add.reduceat(weights, lengths.cumsum() - lengths).repeat(lengths)
 
-    def odds(self, scores):
-        scores = scores + self.offsets
-        return self.shares(np.exp(scores - np.repeat(np.maximum.reduceat(scores, self.starts), self.lengths)))
 
-    def gradient(self, scores, _):
+def odds(scores, lengths):
+    return shares(
+        np.exp(scores - np.maximum.reduceat(scores, lengths.cumsum() - lengths).repeat(lengths)), lengths
+    )
+
+
+def thinned(case):
+    """The case's candidates, whether each has the right k, and the log of how many it stands for."""
+    table = candidate_table(case.spaces)
+    ks, is_best_space = table["k"], case.agreement >= case.agreement.max() - 0.05
+    chance = np.where((ks <= 6) | (abs(ks - case.k) <= 3), 1, min(1, RIVALS / len(ks)))
+    kept = np.random.default_rng(case.seed).random(len(ks)) < chance
+    kept &= (ks != case.k) | is_best_space[np.cumsum(ks == 1) - 1]  # in a poorer space it is no mistake
+    return {name: column[kept] for name, column in table.items()}, ks[kept] == case.k, -np.log(chance[kept])
+
+
+def fit_ranker(cases):
+    tables, right, offsets = zip(*map(thinned, cases), strict=True)
+    lengths, right, offsets = (
+        np.array([len(each) for each in right]),
+        np.concatenate(right),
+        np.concatenate(offsets),
+    )
+
+    def gradient(scores, rows, lengths):
         """Of minus the log of the probability given to the right k."""
-        odds = self.odds(scores)
-        return odds - self.shares((odds + 1e-12) * self.right), np.maximum(odds * (1 - odds), 1e-6)
+        chances = odds(scores + offsets[rows], lengths)
+        return chances - shares((chances + 1e-12) * right[rows], lengths)
 
-    def answers(self, scores):
-        """Each case's k and its probability."""
-        parts = zip(
-            np.split(self.ks.astype(int), self.starts[1:]),
-            np.split(self.odds(scores), self.starts[1:]),
-            strict=True,
-        )
-        by_k = [np.bincount(ks, odds) for ks, odds in parts]
-        return np.array([odds.argmax() for odds in by_k]), np.array([odds.max() for odds in by_k])
+    return fit(stacked(tables), lengths, gradient, n_networks=3, epochs=25)
 
 
-def fit_ranker(cases, rounds):
-    usable = [case for case in cases if case.agreement.max() >= TRACEABLE]
-    train = Rows([case for case in usable if case.seed % HELD_OUT], thinned=True)
-    data = lightgbm.Dataset(train.features, train.right, feature_name=train.names)
-    booster = lightgbm.train(COMMON | RANKER | {"objective": train.gradient}, data, rounds)
-    check = Rows([case for case in usable if not case.seed % HELD_OUT], thinned=False)
-    scores, truth = booster.predict(check.features), np.array([case.k for case in check.cases])
-    # Trees are surer on the cases that they have seen; one factor, found on the others, undoes that.
-    factor = min(
-        np.arange(0.5, 1.2, 0.02),
-        key=lambda f: (
-            -np.log(np.add.reduceat(check.odds(f * scores) * check.right, check.starts) + 1e-9).sum()
-        ),
-    )
-    ks, confidence = check.answers(factor * scores)
-    print(
-        f"{len(usable)} of {len(cases)} cases can be traced; factor {factor:.2f}.",
-        f"Held out: {np.mean(ks == truth):.1%} right",
-    )
+def calibrate(ranker, cases):
+    """Networks are surer on the cases that they have seen. One factor, found on others, undoes that."""
+    tables = [candidate_table(case.spaces) for case in cases]
+    table, lengths = stacked(tables), np.array([len(each["k"]) for each in tables])
+    scores, truth, owners = ranker(table), np.array([case.k for case in cases]), np.arange(len(cases))
+
+    def by_k(factor):
+        chances = np.zeros((len(cases), int(table["k"].max()) + 1))
+        np.add.at(chances, (owners.repeat(lengths), table["k"].astype(int)), odds(factor * scores, lengths))
+        return chances
+
+    factor = max(np.arange(0.5, 1.2, 0.02), key=lambda each: np.log(by_k(each)[owners, truth] + 1e-9).sum())
+    for network in ranker.networks:
+        network[-1] *= factor
+    is_right, confidence = by_k(factor).argmax(axis=1) == truth, by_k(factor).max(axis=1)
+    print(f"Held out: {is_right.mean():.1%} of {len(cases)} right")
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1)):
         band = (confidence > low) & (confidence <= high)
         print(
-            f"  confidence {low} to {high}: {band.sum()} cases,",
-            f"mean {confidence[band].mean():.3f}, right {np.mean((ks == truth)[band]):.3f}",
+            f"| {low} to {high} | {band.sum()} | {confidence[band].mean():.1%} | {is_right[band].mean():.1%} |"
         )
-    return booster, factor
 
 
-def fit_shapes(cases, ranker):
-    is_other = {case.seed: case.family == "shapes" and case.agreement.max() < UNTRACEABLE for case in cases}
-    cases = [case for case in cases if is_other[case.seed] or case.agreement.max() >= 0.7]
-    rows = []
+def shape_rows(cases, ranker):
+    """The features of the cases that are plainly one or the other, and which are of another shape."""
+    rows, is_other = [], []
     for case in cases:
-        table = candidate_table(case.spaces)
-        best = int(ranker.predict(as_matrix(table, list(table)), num_threads=1).argmax())
-        row = shape_row(table, best, case.spaces[np.count_nonzero(table["k"][: best + 1] == 1) - 1])
-        rows.append(as_matrix(row, list(row)))
-    features, other = np.concatenate(rows), np.array([is_other[case.seed] for case in cases])
-    held = np.array([not case.seed % HELD_OUT for case in cases])
-    booster = lightgbm.train(
-        COMMON | SHAPES, lightgbm.Dataset(features[~held], other[~held], feature_name=list(row)), 120
+        best = case.agreement.max()
+        if best >= GOOD or (best < POOR + 0.05 and case.family in ("shapes", "regions")):
+            table = candidate_table(case.spaces)
+            rows.append(shape_row(table, int(ranker(table).argmax()), case.spaces))
+            is_other.append(best < GOOD)
+    return stacked(rows), np.array(is_other)
+
+
+def fit_shapes(cases, held_out, ranker):
+    table, is_other = shape_rows(cases, ranker)
+    ones = np.ones(len(is_other), int)
+    scorer = fit(table, ones, lambda scores, rows, _: expit(scores) - is_other[rows], n_networks=1, epochs=40)
+    table, is_other = shape_rows(held_out, ranker)
+    named = scorer(table) > 0
+    print(
+        f"Other shapes, held out: {named[is_other].mean():.1%} named, {named[~is_other].mean():.2%} wrongly"
     )
-    named = booster.predict(features[held]) > 0.5
-    print(f"Other shapes: {named[other[held]].mean():.1%} named, {named[~other[held]].mean():.2%} wrongly")
-    return booster
+    return scorer
 
 
-def as_lines(booster, factor=1.0):
-    """One tree to a line, in the form that `whichk.verdict.model` reads."""
-    names = booster.feature_name()
+def as_json(scorers):
+    """With one input, or one input's weights, to a line."""
+    saved = {
+        name: {
+            "inputs": scorer.inputs,
+            "networks": [
+                [(layer.astype(float).round(3) + 0).tolist() for layer in each] for each in scorer.networks
+            ],
+        }
+        for name, scorer in scorers.items()
+    }
+    return json.dumps(saved, separators=(",", ":")).replace("],", "],\n") + "\n"
 
-    def tree(node):
-        if "leaf_value" in node:
-            return round(factor * node["leaf_value"], 3)
-        threshold = float(f"{node['threshold']:.4g}")
-        return [names[node["split_feature"]], threshold, tree(node["left_child"]), tree(node["right_child"])]
 
-    trees = (tree(info["tree_structure"]) for info in booster.dump_model()["tree_info"])
-    return ",\n".join(json.dumps(each, separators=(",", ":")) for each in trees)
+def traceable(cases):
+    return [case for case in cases if case.agreement.max() >= (GOOD if case.family == "shapes" else POOR)]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cases", type=int, default=30_000)
-    parser.add_argument("--rounds", type=int, default=400)
-    parser.add_argument("--cache", type=Path, help="keeps the evidence, to try other features or trees on it")
-    args = parser.parse_args()
-    with ProcessPoolExecutor() as pool:
-        cases = [
-            case
-            for part in pool.map(partial(batch, cache=args.cache), range(args.cases // BATCH))
-            for case in part
-        ]
-    ranker, factor = fit_ranker(cases, args.rounds)
-    other_shape = fit_shapes(cases, ranker)
-    MODEL.write_text(
-        f'{{"k": [\n{as_lines(ranker, factor)}\n],\n"other_shape": [\n{as_lines(other_shape)}\n]}}\n'
+    parser.add_argument(
+        "--cache", type=Path, help="keeps the evidence, to try other features or networks on it"
     )
+    numbers = [i * SERIES // BATCH + j for i, count in enumerate(CASES) for j in range(count // BATCH)]
+    with ProcessPoolExecutor() as pool:
+        cases = list(chain(*pool.map(partial(batch, cache=parser.parse_args().cache), numbers)))
+    seen = [case for case in cases if case.seed % HELD_OUT]
+    held_out = [case for case in cases if not case.seed % HELD_OUT]
+    with single_threaded_blas():
+        ranker = fit_ranker(traceable(seen))
+        calibrate(ranker, traceable(held_out))
+        MODEL.write_text(as_json({"k": ranker, "other_shape": fit_shapes(seen, held_out, ranker)}))

@@ -9,20 +9,15 @@ from whichk import notes
 from whichk.data import prepare
 from whichk.data.files import source_of
 from whichk.data.scalings import Columns
-from whichk.engines.rows import Rows
 from whichk.engines.threads import Progress, Workers, single_threaded_blas
-from whichk.finish import Finished, finish
-from whichk.fitting.clusterer import Clusterer, fit_clusterer
-from whichk.fitting.kmeans import MAX_K, KMeansFitter, checked_ks, checked_seed
+from whichk.finish import finish
 from whichk.fitting.order import in_input_order, in_value_order
-from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
-from whichk.fitting.study import Fitter, Study
-from whichk.guards import check_magnitudes, check_room
-from whichk.methods import evaluate, resolve
+from whichk.guards import checked_sample
+from whichk.methods import evaluate
 from whichk.result import Result
-from whichk.search import Found, search
+from whichk.search import search
 from whichk.snapshot import detached, fingerprint
-from whichk.verdict.decide import decide, feasible_ks, practical_cut, top_to_fit
+from whichk.verdict.decide import decide
 from whichk.verdict.reasons import Reasons
 from whichk.verdict.request import Request
 
@@ -85,32 +80,22 @@ def choose_k(
     >>> result.k, result.structure, result.sizes.tolist()
     (3, 'clear', [100, 100, 100])
     """
-    allowed, seed = None if k is None else checked_ks(k), checked_seed(random_state)
-    by_vote, sizes = methods is not None or clusterer is not None, (min_cluster_size, max_cluster_size)
-    request = Request(allowed, resolve(methods), by_vote, scale, metric, *sizes, seed)
-    clusterer, workers = None if clusterer is None else Clusterer(clusterer), Workers(n_jobs, progress)
-    source = source_of(X)
-    table = prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight, workers=workers)
-    table = detached(table)
+    sizes = min_cluster_size, max_cluster_size
+    request = Request.checked(k, methods, scale, metric, sizes, clusterer, random_state)
+    workers, source = Workers(n_jobs, progress), source_of(X)
+    table = detached(
+        prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight, workers=workers)
+    )
     with single_threaded_blas():
-        workers.report("Reading the rows")
-        sample = draw_sample(table.rows, seed, workers)
-        check_magnitudes(sample, table.schema.features)
-        sample = filled(as_repeats(sample))
-        check_room(sample, 1 if allowed is None else int(allowed[-1]))
-        ordered, back = (sample, np.arange(len(sample))) if clusterer else in_value_order(sample)
+        sample = checked_sample(table, request, workers)
+        ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
         scalings = Columns(ordered.values, ordered.weights, table.schema)
-        trial, opinion = found = search(ordered, scalings.spaces(scale, metric), seed, workers)
-        top = min(MAX_K, top_to_fit(opinion, request, sample.weights.sum()))
-        finished = _fit(found, clusterer, table.rows, ordered, top, seed, workers)
-        judged = _study(finished, clusterer or KMeansFitter(), ordered, request)
-        study = in_input_order(judged, back)
+        trial, opinion = search(ordered, scalings.spaces(scale, metric), request.seed, workers)
+        finished = finish(trial, opinion, table.rows, ordered, request, workers)
+        study = in_input_order(finished.study, back)
         curves, skipped = evaluate(request.methods, study)
         verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
-        if clusterer and methods is None and verdict.structure == "other_shape":  # the others want round ones
-            voters = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
-            verdict = decide(opinion, trial.evidence, study.allowed, voters, request)
-        reasons = Reasons(verdict, opinion, trial.evidence, judged, request).sentences(curves)
+        reasons = Reasons(verdict, opinion, trial.evidence, finished.study, request).sentences(curves)
     result = Result(
         k=verdict.k,
         verdict=verdict,
@@ -118,10 +103,10 @@ def choose_k(
         notes=[
             *table.notes,
             *scalings.notes(trial.space, scale),
-            *notes.on_fitting(ordered, trial, finished, top, clusterer),
+            *notes.on_fitting(ordered, trial, finished, request.clusterer),
             *notes.on_methods(curves, skipped),
         ],
-        strays=np.unique(ordered.positions[finished.strays]),
+        strays=finished.strays,
         curves=curves,
         skipped=skipped,
         fits=finished.fits,
@@ -136,40 +121,3 @@ def choose_k(
         _ = result.labels
     workers.progress = None  # the result goes on using these workers
     return result
-
-
-def _fit(
-    found: Found,
-    clusterer: Clusterer | None,
-    rows: Rows,
-    sample: Sample,
-    top: int,
-    seed: int,
-    workers: Workers,
-) -> Finished:
-    """Every k up to `top`, on all rows."""
-    check_room(sample, top)
-    trial, opinion = found
-    if clusterer:
-        points = trial.exact_points()
-        fits, labels = fit_clusterer(clusterer, rows, trial.space, sample, points, top, seed, workers)
-        return Finished(fits, points, labels, strays=np.zeros(0, np.intp), frozen=False)
-    anchor = opinion.k if opinion.k > 1 else practical_cut(trial.evidence, np.arange(1, top + 1))
-    return finish(trial, rows, sample, top, anchor, seed, workers)
-
-
-def _study(finished: Finished, fitter: Fitter, sample: Sample, request: Request) -> Study:
-    fits = finished.fits
-    return Study(
-        wcss=fits.wcss,
-        sizes=[fit.sizes for fit in fits.by_k.values()],
-        n_columns=sample.values.shape[1],
-        points=finished.points,
-        weights=sample.weights,
-        labels=finished.labels,
-        allowed=feasible_ks(fits, request),
-        fitter=fitter,
-        cosine=fits.space.cosine,
-        seed=request.seed,
-        workers=fits.workers,
-    )

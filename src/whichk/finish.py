@@ -7,58 +7,102 @@ import numpy as np
 from whichk.data.space import squared_norms
 from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers
+from whichk.fitting.clusterer import fit_clusterer
 from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
-from whichk.fitting.kmeans import lifted
-from whichk.fitting.ladder import Ladder
+from whichk.fitting.kmeans import KMeansFitter, lifted
+from whichk.fitting.ladder import SEARCH_TOLERANCE, Ladder
 from whichk.fitting.passes import group_means, nearest_centers
-from whichk.fitting.reduce import MAX_COLUMNS
 from whichk.fitting.sample import Sample
+from whichk.fitting.study import Study
+from whichk.guards import check_room
 from whichk.search import Trial
+from whichk.verdict.decide import feasible_ks, practical_cut, top_to_fit
+from whichk.verdict.evidence import Evidence
+from whichk.verdict.model import Opinion
+from whichk.verdict.request import Request
+
+STRAY_RADII = 4.5  # beyond a cluster's own radius, in one dimension; in more, its rows keep nearer to it
+TOLERATED_PULL = 0.05  # the share of a cluster that strays may push into another
 
 
 class Finished(NamedTuple):
     fits: Fits
-    points: np.ndarray  # the sample's rows in the clustered space, reduced if very wide
-    labels: np.ndarray  # (K, sample rows)
-    strays: np.ndarray  # positions in the sample
+    study: Study
+    top: int  # the largest k that was tried
+    strays: np.ndarray  # positions in the table
     frozen: bool  # whether the strays were kept from moving the centres
 
 
 def finish(
-    trial: Trial, rows: Rows, sample: Sample, top: int, anchor: int, seed: int, workers: Workers
+    trial: Trial, opinion: Opinion, rows: Rows, sample: Sample, request: Request, workers: Workers
 ) -> Finished:
-    """Fits at k = 1..top. The one at `anchor` stays the partition that the evidence was about.
-
-    That need not be the one of lowest WCSS, which may give a centre to a stray or none to a small group.
-    """
+    """Fits from k = 1 to past every candidate, and the study in which the methods judge them."""
+    top = top_to_fit(opinion, request, sample.weights.sum())
+    check_room(sample, top)
     workers.report("Fitting all rows")
-    rng, core, points = np.random.default_rng([seed, 5]), trial.evidence.core, trial.exact_points()
-    judged = [group_means(points[core.rows], labels, k) for k, labels in enumerate(trial.evidence.labels, 1)]
-    starts, anchor = judged[:top], min(anchor, len(judged), top)
-    is_stray = _strays(
-        points, core.rows, judged[anchor - 1], min(core.dimension, trial.evidence.overall["spanned"])
+    space, points, seed = trial.space, trial.exact_points(), request.seed
+    if request.clusterer:
+        is_stray, frozen = np.zeros(len(sample), bool), False
+        fits, labels = fit_clusterer(request.clusterer, rows, space, sample, points, top, seed, workers)
+    else:
+        anchor = opinion.k if opinion.k > 1 else practical_cut(trial.evidence, np.arange(1, top + 1))
+        anchor, values = min(anchor, trial.evidence.top, top), space.apply(sample.values)
+        starts, is_stray, frozen = _starts(trial.evidence, points, sample.weights, top, anchor, seed, workers)
+        if values.shape[1] > points.shape[1]:
+            starts = lifted(starts, points, values, sample.weights * ~(is_stray & frozen))
+        fits = fit_all_rows(rows, space, sample, starts, workers, anchor=anchor, frozen=frozen)
+        labels = nearest_centers(values, [fit.centers for fit in fits.by_k.values()])
+    study = Study(
+        wcss=fits.wcss,
+        sizes=[fit.sizes for fit in fits.by_k.values()],
+        n_columns=sample.values.shape[1],
+        points=points,
+        weights=sample.weights,
+        labels=labels,
+        allowed=feasible_ks(fits, request),
+        fitter=request.clusterer or KMeansFitter(),
+        cosine=space.cosine,
+        seed=seed,
+        workers=workers,
     )
-    ladder, is_small = Ladder(points, sample.weights, rng, workers), len(points) <= CONVERGED_ROWS
-    is_guided = core.weights.max() > 1 or trial.evidence.curves["guided"][anchor - 1] > 0
+    return Finished(fits, study, top, np.unique(sample.positions[is_stray]), frozen)
+
+
+def _starts(
+    evidence: Evidence,
+    points: np.ndarray,
+    weights: np.ndarray,
+    top: int,
+    anchor: int,
+    seed: int,
+    workers: Workers,
+) -> tuple[list[np.ndarray], np.ndarray, bool]:
+    """Centres for k = 1..top, which points are strays, and whether the centres must ignore those.
+
+    At `anchor` the partition stays the one that the evidence was about. That need not have the lowest
+    WCSS, which may give a centre to a stray, or none to a small group.
+    """
+    rng, core = np.random.default_rng([seed, 5]), evidence.core
+    starts = [group_means(points[core.rows], labels, k) for k, labels in enumerate(evidence.labels[:top], 1)]
+    is_stray = _strays(
+        points, core.rows, starts[anchor - 1], min(core.dimension, evidence.overall["spanned"])
+    )
+    is_guided = core.weights.max() > 1 or evidence.curves["guided"][anchor - 1] > 0
+    ladder, is_small = Ladder(points, weights, rng, workers), len(points) <= CONVERGED_ROWS
     if is_small and not is_stray.any() and not is_guided:
         ladder.climb(top, chains=2, rounds=2).adopt(starts)
         starts = []
     elif top > len(starts):
         ladder.climb(top, chains=2)
     starts += [ladder.centers(k) for k in range(len(starts) + 1, min(top, ladder.top) + 1)]
-    tolerance, frozen = 0 if is_small else 2e-5, False
+    tolerance = 0 if is_small else SEARCH_TOLERANCE
     settled = ladder.settle(starts, tolerance)
     if is_stray.any():
-        clean = Ladder(points[~is_stray], sample.weights[~is_stray], rng, workers).settle(starts, tolerance)
+        clean = Ladder(points[~is_stray], weights[~is_stray], rng, workers).settle(starts, tolerance)
         without, within = nearest_centers(points[~is_stray], [clean[anchor - 1], settled[anchor - 1]])
-        if frozen := bool((np.bincount(without, without != within) > 0.05 * np.bincount(without)).any()):
-            settled = clean
-    values = trial.space.apply(sample.values)
-    if values.shape[1] > MAX_COLUMNS:
-        settled = lifted(settled, points, values, sample.weights * ~(is_stray & frozen))
-    fits = fit_all_rows(rows, trial.space, sample, settled, workers, anchor=anchor, frozen=frozen)
-    labels = nearest_centers(values, [fit.centers for fit in fits.by_k.values()])
-    return Finished(fits, points, labels, np.flatnonzero(is_stray), frozen)
+        if (np.bincount(without, without != within) > TOLERATED_PULL * np.bincount(without)).any():
+            return clean, is_stray, True
+    return settled, is_stray, False
 
 
 def _strays(points: np.ndarray, crowded: np.ndarray, centers: np.ndarray, dimension: float) -> np.ndarray:
@@ -67,6 +111,6 @@ def _strays(points: np.ndarray, crowded: np.ndarray, centers: np.ndarray, dimens
     squares, k = squared_norms(points - centers[labels]), len(centers)
     own = labels[crowded]
     limits = np.bincount(own, squares[crowded], k) / np.maximum(np.bincount(own, minlength=k), 1)
-    limits *= (1 + 4.5 / np.sqrt(dimension)) ** 2
+    limits *= (1 + STRAY_RADII / np.sqrt(dimension)) ** 2
     np.maximum.at(limits, own, 1.01 * squares[crowded])
     return squares > limits[labels]

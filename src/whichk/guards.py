@@ -4,12 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from whichk.data import Table
 from whichk.data.limits import check_memory
 from whichk.data.wording import column_label
-from whichk.fitting.sample import Sample
+from whichk.engines.threads import Workers
+from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
+from whichk.verdict.request import Request
 
 CENTER_COPIES = 6  # starts, steps and means are all held during a pass over the rows
 LARGEST_SUM, LEAST_VALUE, LARGEST_WEIGHT = 1e306, 1e-151, 1e30
+
+
+def checked_sample(table: Table, request: Request, workers: Workers) -> Sample:
+    """The rows to search on, with no missing cell."""
+    workers.report("Reading the rows")
+    sample = draw_sample(table.rows, request.seed, workers)
+    _check_magnitudes(sample, table.schema.features)
+    check_room(sample, 1 if request.allowed is None else int(request.allowed[-1]))
+    return filled(as_repeats(sample))
 
 
 def check_room(sample: Sample, top: int) -> None:
@@ -22,7 +34,7 @@ def check_room(sample: Sample, top: int) -> None:
     )
 
 
-def check_magnitudes(sample: Sample, features: Sequence[str]) -> None:
+def _check_magnitudes(sample: Sample, features: Sequence[str]) -> None:
     """Refuse numbers whose weighted sum of squares would overflow or vanish."""
     if not 1 / LARGEST_WEIGHT <= (heaviest := sample.weights.max()) <= LARGEST_WEIGHT:
         raise ValueError(f"sample_weight reaches about {heaviest:.1g}. Scale the weights to be nearer to 1.")

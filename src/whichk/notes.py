@@ -13,7 +13,7 @@ from whichk.search import Trial
 
 
 def on_fitting(
-    sample: Sample, trial: Trial, finished: Finished, top: int, clusterer: Clusterer | None
+    sample: Sample, trial: Trial, finished: Finished, clusterer: Clusterer | None
 ) -> Iterator[str]:
     if not sample.is_whole:
         yield (
@@ -23,9 +23,9 @@ def on_fitting(
         )
     elif len(trial.evidence.core.rows) < 0.8 * len(sample):
         yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
-    if (width := finished.points.shape[1]) < sample.values.shape[1]:
+    if (width := finished.study.points.shape[1]) < sample.values.shape[1]:
         yield f"For the search and the methods, the columns were reduced to {width} by SVD."
-    if n_strays := len(np.unique(sample.positions[finished.strays])):
+    if n_strays := len(finished.strays):
         where, also = " in the sample" * (not sample.is_whole), " or in placing the centres" * finished.frozen
         yield (
             f"Stray rows, scattered far from the rest: {n_strays:,}{where}. "
@@ -33,7 +33,7 @@ def on_fitting(
         )
     if clusterer:
         yield from _on_clusterer(clusterer, sample)
-    if (last := finished.fits.ks[-1]) < top:
+    if (last := finished.fits.ks[-1]) < finished.top:
         limit = (
             f"the most clusters that {clusterer.name} gave" if clusterer else "the number of distinct rows"
         )

@@ -1,7 +1,7 @@
 """The one loop: which scalings and which k to try next."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -90,11 +90,6 @@ class Trial:
         self.evidence = Evidence(core, self._rng, self._workers)
 
 
-class Found(NamedTuple):
-    trial: Trial  # in the space that shows the clusters best
-    opinion: Opinion
-
-
 def gather(trials: Sequence[Trial], favourites: Callable[[], Sequence[int]], workers: Workers) -> None:
     """Start small, and widen each trial while its evidence asks for it."""
     tops = [min(FIRST_TOP, trial.limit) for trial in trials]
@@ -106,8 +101,11 @@ def gather(trials: Sequence[Trial], favourites: Callable[[], Sequence[int]], wor
         tops = [trial.wanted_top(k) for trial, k in zip(trials, favourites(), strict=True)]
 
 
-def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> Found:
-    """Weigh every space and k. The allowed k play no part, so that no range can change the opinion."""
+def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> tuple[Trial, Opinion]:
+    """The trial in the space that shows the clusters best, and the odds of every space and k.
+
+    The allowed k play no part, so that no range can change the odds.
+    """
     workers.report("Looking for groups")
     trials = [Trial(space, sample, seed, workers) for space in spaces]
     opinions: list[Opinion] = []
@@ -118,4 +116,4 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
 
     gather(trials, favourites, workers)
     opinion = opinions[-1]
-    return Found(trials[-1] if opinion.k == 1 else trials[opinion.odds[:, opinion.k - 1].argmax()], opinion)
+    return (trials[-1] if opinion.k == 1 else trials[opinion.odds[:, opinion.k - 1].argmax()], opinion)

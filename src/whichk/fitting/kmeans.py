@@ -78,7 +78,7 @@ def sweep(
 
     Examples
     --------
-    >>> sweep([[0], [1], [10], [11]], range(1, 4)).wcss.tolist()
+    >>> sweep([[0], [1], [10], [11]], range(1, 4)).wcss.round(6).tolist()
     [101.0, 1.0, 0.5]
     """
     wanted, seed, workers = checked_ks(ks), checked_seed(random_state), Workers(n_jobs)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whichk.fitting.fits import Fits
+from whichk.fitting.kmeans import MAX_K
 from whichk.methods import Curve
 from whichk.verdict.evidence import Evidence
 from whichk.verdict.model import Opinion
@@ -35,7 +36,7 @@ def top_to_fit(opinion: Opinion, request: Request, n_rows: float) -> int:
         return int(request.allowed[-1])
     likely = int(np.flatnonzero(opinion.by_k >= min(0.05, opinion.by_k.max())).max()) + 1
     needed = n_rows / request.size_limits(n_rows)[1]
-    return max(MIN_TOP, int(1.2 * likely) + 3, int(2.5 * needed))
+    return min(MAX_K, max(MIN_TOP, int(1.2 * likely) + 3, int(2.5 * needed)))
 
 
 def practical_cut(evidence: Evidence, ks: np.ndarray) -> int:
@@ -76,6 +77,8 @@ def decide(
     odds = np.pad(opinion.by_k, (1, feasible[-1])) * (1 - opinion.other_shape)  # indexed by k
     cut = practical_cut(evidence, feasible)
     if request.by_vote:
+        if opinion.other_shape > 0.5 and not request.has_own_methods:  # the other methods want round groups
+            curves = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
         votes = Counter(curve.pick for curve in curves.values() if curve.pick is not None)
         ranked = sorted(votes, key=lambda k: (-votes[k], -odds[k], k)) or [1 if feasible[0] == 1 else cut]
     else:
@@ -127,4 +130,5 @@ def coarser_levels(evidence: Evidence, k: int) -> list[int]:
 def _is_clear(opinion: Opinion, evidence: Evidence, k: int) -> bool:
     """A gap parts every cluster from its neighbours, even if a finer or coarser k is also possible."""
     is_level = k == opinion.k or k in coarser_levels(evidence, opinion.k)
-    return is_level and opinion.by_k[0] < 0.1 and k <= evidence.top and evidence.curves["islands"][k - 1] == k
+    is_likely = opinion.by_k[0] < 0.1 and opinion.by_k.max() > 0.5
+    return is_level and is_likely and k <= evidence.top and evidence.curves["islands"][k - 1] == k

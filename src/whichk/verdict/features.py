@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 Columns = dict[str, np.ndarray]
-SPACES = ("none", "standard", "robust", "log", "within")
+SPACES = ("none", "log", "within")
 # Higher is better for these, so each is also compared with its best at other k and in other spaces.
 RANKED = (
     "silhouette",
@@ -83,7 +83,9 @@ def _within_space(measured: Measured) -> Columns:
     between = np.expm1(np.maximum(log_wcss[0] - log_wcss, 1e-9))
     curves["variance_ratio"] = np.log(between * np.maximum(n - ks, 1) / np.where(ks > 1, ks - 1, np.nan))
     table = {name: np.full(top, float(value)) for name, value in measured.overall.items()}
-    table |= {"k": ks, "space": np.full(top, SPACES.index(measured.space)), "rows_each": n / ks}
+    table |= {"k": ks, "rows_each": n / ks}
+    table |= {f"is_{space}": np.full(top, float(measured.space == space)) for space in SPACES}
+    table |= {"is_one": (ks == 1) * 1.0, "is_two": (ks == 2) * 1.0, "is_last": (ks == top) * 1.0}
     table |= {"explained": log_wcss[0] - log_wcss, "elbow_size": (drop - later_drop) * ks}
     table["rows_per_column"] = n / ks / measured.overall["columns"]
     for step in (-1, 0, 1, 2):
@@ -124,8 +126,9 @@ def _within_space(measured: Measured) -> Columns:
     return table
 
 
-def shape_row(table: Columns, row: int, measured: Measured) -> Columns:
+def shape_row(table: Columns, row: int, spaces: Sequence[Measured]) -> Columns:
     """What tells rings and chains from round groups: the chosen fit's features, and a much finer fit's."""
+    measured = spaces[np.count_nonzero(table["k"][: row + 1] == 1) - 1]
     features = {name: column[row : row + 1] for name, column in table.items()}
     for name in (
         "flatness",

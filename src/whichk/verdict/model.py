@@ -1,19 +1,20 @@
-"""Boosted trees that weigh the evidence. `training/train.py` fits them on simulations and writes model.json.
+"""Small networks that weigh the evidence. `training/train.py` fits them on simulations and writes model.json.
 
-A tree is a leaf's value, or [feature, threshold, low, high]. A missing feature counts as `MISSING`.
+There, each of "k" and "other_shape" has its `inputs`, by name with their centre and spread, and a few
+`networks` whose scores are averaged. A layer is a row of weights for each input, then a row of biases.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from whichk.verdict.features import Columns, Measured, candidate_table, shape_row
 
-MISSING = -1e6
+Network = Sequence[np.ndarray]
 
 
 class Opinion(NamedTuple):
@@ -29,46 +30,47 @@ class Opinion(NamedTuple):
         return int(self.by_k.argmax()) + 1
 
 
-class Forest:
-    def __init__(self, trees: list[Any]) -> None:
-        names: dict[str, int] = {}
-        nodes: list[tuple[int, float, int, int]] = []
+class Scorer(NamedTuple):
+    inputs: Mapping[str, Sequence[float]]
+    networks: Sequence[Network]
 
-        def add(tree: Any) -> int:
-            if isinstance(tree, list):
-                name, threshold, low, high = tree
-                nodes.append((names.setdefault(name, len(names)), threshold, add(low), add(high)))
-            else:  # a leaf leads to itself, and keeps its value where the threshold would be
-                nodes.append((0, tree, len(nodes), len(nodes)))
-            return len(nodes) - 1
-
-        self._roots, self._names = np.array([add(tree) for tree in trees]), list(names)
-        self._feature, self._value, self._low, self._high = map(np.array, zip(*nodes, strict=True))
+    def encoded(self, table: Columns) -> np.ndarray:
+        """Each feature about its centre, with far values drawn in, and 0 where it is undefined."""
+        centers, spreads = np.array(list(self.inputs.values()), np.float32).T
+        features = np.array([table[name] for name in self.inputs], np.float32).T
+        return np.nan_to_num(np.arcsinh((features - centers) / spreads), posinf=0, neginf=0)
 
     def __call__(self, table: Columns) -> np.ndarray:
-        features = as_matrix(table, self._names)
-        rows, at = np.arange(len(features))[:, None], np.tile(self._roots, (len(features), 1))
-        while (self._low[at] != at).any():
-            at = np.where(features[rows, self._feature[at]] <= self._value[at], self._low[at], self._high[at])
-        return self._value[at].sum(axis=1)
+        encoded = self.encoded(table)
+        return np.mean(
+            [activations(network, encoded)[-1][:, 0] for network in self.networks], axis=0, dtype=float
+        )
 
 
-def as_matrix(table: Columns, names: Sequence[str]) -> np.ndarray:
-    return np.nan_to_num(np.array([table[name] for name in names], np.float32).T, nan=MISSING)
+def activations(network: Network, encoded: np.ndarray) -> list[np.ndarray]:
+    """What each layer takes in, and last the scores."""
+    values = [encoded]
+    for layer in network:
+        sums = values[-1] @ layer[:-1] + layer[-1]
+        values.append(sums if layer is network[-1] else np.maximum(sums, 0))
+    return values
 
 
 @cache
-def _forests() -> dict[str, Forest]:
+def _scorers() -> dict[str, Scorer]:
     saved = json.loads(files(__package__).joinpath("model.json").read_text(encoding="utf-8"))
-    return {name: Forest(trees) for name, trees in saved.items()}
+    return {
+        name: Scorer(
+            part["inputs"], [[np.array(layer, np.float32) for layer in each] for each in part["networks"]]
+        )
+        for name, part in saved.items()
+    }
 
 
 def weigh(spaces: Sequence[Measured]) -> Opinion:
     table = candidate_table(spaces)
-    scores, ks = _forests()["k"](table), table["k"].astype(int)
-    owners = np.cumsum(ks == 1) - 1
+    scores, ks = _scorers()["k"](table), table["k"].astype(int)
     odds = np.zeros((len(spaces), ks.max()))
-    odds[owners, ks - 1] = np.exp(scores - scores.max())
-    best = int(scores.argmax())
-    shape = _forests()["other_shape"](shape_row(table, best, spaces[owners[best]]))[0]
-    return Opinion(odds / odds.sum(), float(1 / (1 + np.exp(-shape))))
+    odds[np.cumsum(ks == 1) - 1, ks - 1] = np.exp(scores - scores.max())
+    shape = _scorers()["other_shape"](shape_row(table, int(scores.argmax()), spaces))[0]
+    return Opinion(odds / odds.sum(), float(0.5 + 0.5 * np.tanh(shape / 2)))
