@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,9 @@ from whichk.data.source import Source, is_sparse
 from whichk.data.spellings import COMMA, POINT, YES_NO, spellings_of
 from whichk.data.wording import column_label, shown
 
+if TYPE_CHECKING:
+    from whichk.data.schema import Schema
+
 BATCH_CELLS = 2**21
 MICROSECONDS_A_DAY = 86_400e6
 
@@ -25,12 +28,14 @@ class Reading(NamedTuple):
     spellings: dict[str, str]
     notes: list[str]
     strays: dict[str, Stray]
+    units: dict[str, str]  # such as "kg"
 
 
 class Settled(NamedTuple):
     """How to read every block of a stream, whatever the block's own cells suggest."""
 
     spellings: dict[str, str]
+    units: dict[str, str]
     fractions: frozenset[str]  # the columns in which 45% is 0.45
 
 
@@ -44,16 +49,17 @@ def pick(source: Source, places: Sequence[int], names: Sequence[str]) -> pl.Data
 
 
 def read_columns(
-    frame: pl.DataFrame, source: Source, *, forced: bool = False, known: Mapping[str, str] | None = None
+    frame: pl.DataFrame, source: Source, *, forced: bool = False, known: "Schema | None" = None
 ) -> Reading:
     """Every column that holds numbers, however they are spelled.
 
-    Dates and codes count as numbers only if `forced`. With `known` spellings, all columns must be numbers.
+    Dates and codes count as numbers only if `forced`. With a `known` schema, all columns must be numbers.
     """
     reading, texts = _typed(frame)
     if not texts:
         return reading
-    spellings, notes = spellings_of(texts, source, known)
+    spellings, notes = spellings_of(texts, source, known.spellings if known else None)
+    reading.units.update(known.units if known else {})
     reading.notes.extend(notes)
     spelled, needed = [], forced or known is not None
     for column in texts:
@@ -80,7 +86,7 @@ def read_columns(
     return reading
 
 
-def settle(glance: pl.DataFrame, source: Source, known: Mapping[str, str]) -> Settled:
+def settle(glance: pl.DataFrame, source: Source, known: "Schema") -> Settled:
     """What `read_columns` would decide about these columns, all of which must be numbers."""
     reading = read_columns(glance, source, known=known)
     texts, fractions = _typed(glance)[1], set()
@@ -88,12 +94,15 @@ def settle(glance: pl.DataFrame, source: Source, known: Mapping[str, str]) -> Se
         unmarked = ~column.str.contains("%", literal=True).fill_null(True).to_numpy()
         if _are_fractions(reading.numbers[column.name][unmarked]):
             fractions.add(column.name)
-    return Settled({column.name: DATE for column in texts} | reading.spellings, frozenset(fractions))
+    names = [column.name for column in texts]
+    units = dict.fromkeys(names, "") | reading.units  # a unit that the glance did not see is a stray word
+    return Settled(dict.fromkeys(names, DATE) | reading.spellings, units, frozenset(fractions))
 
 
 def read_settled(frame: pl.DataFrame, settled: Settled) -> Reading:
     reading, texts = _typed(frame)
     reading.spellings.update({column.name: settled.spellings.get(column.name, POINT) for column in texts})
+    reading.units.update(settled.units)
     reading.numbers.update({c.name: _days(c) for c in texts if reading.spellings[c.name] == DATE})
     if spelled := [column for column in texts if column.name not in reading.numbers]:
         _parse(spelled, reading, settled.fractions)
@@ -102,7 +111,7 @@ def read_settled(frame: pl.DataFrame, settled: Settled) -> Reading:
 
 def _typed(frame: pl.DataFrame) -> tuple[Reading, list[pl.Series]]:
     """The columns whose type makes them numbers, and the others as text."""
-    reading, texts = Reading({}, {}, {}, [], {}), []
+    reading, texts = Reading({}, {}, {}, [], {}, {}), []
     for column in frame:
         dtype = column.dtype
         if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
@@ -152,6 +161,7 @@ def _parse(columns: list[pl.Series], reading: Reading, fractions: frozenset[str]
         cells = numbers.interpret(text.gather(odd), pl.Series((spellings == COMMA)[odd // n_rows]))
         yes_no = (spellings == YES_NO)[odd // n_rows] & cells["yes_no"].is_not_null().to_numpy()
         values[odd] = np.where(yes_no, cells["yes_no"].to_numpy(), cells["number"].to_numpy())
+        values[odd[_in_other_units(cells, odd // n_rows, columns, reading)]] = np.nan
         percents = odd[cells["text"].str.ends_with("%").fill_null(False).to_numpy()]
         strays = odd[cells["text"].is_not_null().to_numpy() & np.isnan(values[odd])]
     edges = n_rows * np.arange(len(columns) + 1)
@@ -167,6 +177,18 @@ def _parse(columns: list[pl.Series], reading: Reading, fractions: frozenset[str]
             parsed[marked] /= 100 if column.name in fractions else 1
         elif len(marked) and (np.abs(parsed[marked]) > 1).any() and _are_fractions(np.delete(parsed, marked)):
             parsed[marked] /= 100
+
+
+def _in_other_units(
+    cells: pl.DataFrame, owners: np.ndarray, columns: list[pl.Series], reading: Reading
+) -> np.ndarray:
+    """The cells whose unit is not their column's, which is the commonest unless it is already known."""
+    others, units = np.zeros(len(cells), dtype=bool), numbers.units(cells)
+    for j in np.unique(owners[units.is_not_null().to_numpy()]):
+        own = units.filter(owners == j)
+        unit = reading.units.setdefault(columns[j].name, own.drop_nulls().mode().sort()[0])
+        others[owners == j] = (own != unit).fill_null(False).to_numpy()
+    return others
 
 
 def _are_fractions(values: np.ndarray) -> bool:

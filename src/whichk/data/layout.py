@@ -10,6 +10,7 @@ import polars as pl
 
 from whichk.data import numbers
 from whichk.data.source import positions, unique_names
+from whichk.data.totals import total_rows
 from whichk.data.wording import counted, shown
 
 HEAD_ROWS = 300
@@ -33,7 +34,10 @@ def cell_numbers(rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]
     values, words = np.full(inside.shape, np.nan), np.zeros(inside.shape, dtype=bool)
     values[inside] = cells["number"].to_numpy()
     words[inside] = (cells["text"].is_not_null() & cells["number"].is_null()).to_numpy()
-    return values, words
+    names = np.zeros(inside.shape, dtype=bool)  # such as "30 days", above plain numbers
+    names[inside] = numbers.units(cells).is_not_null().to_numpy()
+    names &= 2 * names.sum(axis=0) <= (~np.isnan(values)).sum(axis=0)
+    return np.where(names, np.nan, values), words | names
 
 
 def find_layout(rows: Sequence[Sequence[str]], header_row: int | None = None) -> Layout:
@@ -122,7 +126,12 @@ def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[np.ndar
     """Which rows of `body` are data, and notes on the others."""
     repeats, (end, below) = header_repeats(body, header), table_end(body)
     notes = [f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header."] if repeats.any() else []
-    return ~repeats & (np.arange(len(body)) < end), notes + below
+    keep = ~repeats & (np.arange(len(body)) < end)
+    if len(totals := np.flatnonzero(total_rows(body[:end]))):
+        keep[totals] = False
+        first = shown(" ".join(_cells(body, int(totals[0]))).strip(), 30)
+        notes.append(f'Skipped {counted(len(totals), "row")} of totals, from "{first}".')
+    return keep, notes + below
 
 
 def header_repeats(body: pl.DataFrame, header: Sequence[str] | None) -> np.ndarray:

@@ -13,6 +13,11 @@ YES_NO = dict.fromkeys(("true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdad
 YES_NO |= dict.fromkeys(("false", "no", "n", "falsch", "nein", "faux", "non", "falso"), 0.0)
 
 _SIGN = r"(?:[A-Z]{0,2}\p{Sc}|%|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|kr\.?|zł|Kč|Fr\.)"
+# A unit of one letter needs a space before it: 5m is as likely to be five million.
+_UNIT = (
+    r"(?:\s*(?i:([kmμ]g|lb|oz|[kcm]m|ft|inch|mile|m[23]|[mcd]l|ms|sec|min|hr|hour|day|week|month|yr|year"
+    r"|[kmg]b|kwh?|kcal|km/h|mph|bpm|mmhg|°[cf]?))s?|\s+([gmlsh]))"
+)
 _GAP = r"[\s'\u2019]"
 # With one mark and three digits after it, only the rest of the table can tell what the mark means.
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
@@ -35,13 +40,14 @@ def present(text: pl.Expr) -> pl.Expr:
 
 
 def bare(text: pl.Expr) -> pl.Expr:
-    """Trimmed text without currency and percent signs or spaces between thousands, and with a plain minus."""
+    """Trimmed text without a currency, unit or spaces between thousands, and with a plain minus."""
     return (
         text.str.normalize("NFKC")
         .str.replace(r"""^(?:'|="(.*)"$)""", "${1}")  # how spreadsheets keep a number as text
         .str.replace_all(r"[\u2212\u2013]", "-")
         .str.replace(rf"^([(+-]?)\s*{_SIGN}\s*", "${1}")
         .str.replace(rf"\s*{_SIGN}(\)?)$", "${1}")
+        .str.replace(rf"(\d){_UNIT}$", "${1}")
         .str.replace(r"^\((.+)\)$|^([\d.,\s]+)-$", "-${1}${2}")  # accountants' negatives
         .str.replace_all(rf"{_GAP}(\d{{3}})\b", "${1}")
     )
@@ -82,3 +88,10 @@ def interpret(text: pl.Series, comma: pl.Series | bool = False) -> pl.DataFrame:
             yes_no=odd.str.to_lowercase().replace_strict(YES_NO, default=None, return_dtype=pl.Float64),
         )
     )
+
+
+def units(cells: pl.DataFrame) -> pl.Series:
+    """For `interpret`ed cells, the unit after each number, such as "kg", or null."""
+    text = pl.when(pl.col("number").is_not_null() & (pl.col("text") != pl.col("bare"))).then("text")
+    found = text.str.normalize("NFKC").str.extract_groups(rf"\d{_UNIT}$").struct.unnest()
+    return cells.select(pl.coalesce(found).str.to_lowercase()).to_series()

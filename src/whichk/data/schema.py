@@ -26,6 +26,7 @@ class Schema:
     left_out : the reason for each of the others
     levels : the categories of each one-hot encoded column
     spellings : how the text of a column was read: "." or "," (the decimal mark), or "yes/no"
+    units : the unit that the cells of a column carried, such as "kg"
     fill : for input without names, the mean of each left-out numeric column
     """
 
@@ -34,6 +35,7 @@ class Schema:
     left_out: dict[str, str] = field(default_factory=dict)
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
     fill: dict[str, float] = field(default_factory=dict)
 
     @cached_property
@@ -70,12 +72,13 @@ class Schema:
         from whichk.data.frames import features, pick, read_columns
 
         frame = pick(source, places, self.columns)
-        reading = read_columns(frame.drop(self.levels), source, known=self.spellings)
+        reading = read_columns(frame.drop(self.levels), source, known=self)
         return as_floats(features(frame, reading.numbers, self.levels))[0]
 
     def places(self, names: tuple[str, ...]) -> list[int]:
         """Where the columns in use are among the `names` of another table."""
-        if not self.named or names == positions(len(names)):
+        is_reordered = not self.named and set(names) == set(self.inputs)  # a frame with numbered columns
+        if not is_reordered and (not self.named or names == positions(len(names))):
             if len(names) not in (len(self.inputs), len(self.columns)):
                 raise ValueError(
                     f"The new rows have {counted(len(names), 'column')}, but the clusters were found in a "
@@ -112,6 +115,7 @@ class Schema:
             left_out=dict(saved["left_out"]),
             levels={name: tuple(levels) for name, levels in saved["levels"].items()},
             spellings=dict(saved["spellings"]),
+            units=dict(saved.get("units", {})),
             fill=dict(saved["fill"]),
         )
 

@@ -8,10 +8,11 @@ import polars as pl
 from whichk.data import numbers
 from whichk.data.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
 from whichk.data.source import Source
-from whichk.data.wording import column_label, shown
+from whichk.data.wording import column_label, listed, shown
 
 POINT, COMMA, YES_NO = ".", ",", "yes/no"
 GLANCE_CELLS = 50_000
+CURRENCY = r"\p{Sc}"
 
 
 def spellings_of(
@@ -38,6 +39,9 @@ def spellings_of(
     for column, tally in zip(columns, tallies, strict=True):
         if column.name not in marks:
             continue
+        if tally["currencies"] and len(signs := _currencies(column)) > 1:
+            label = column_label(column.name)
+            notes.append(f"Beware: {label} mixes {listed(signs)}, and the amounts were not converted.")
         if source.decimal:
             spellings[column.name] = source.decimal
         elif evidence := marks[column.name] or sum(marks.values()):
@@ -72,6 +76,7 @@ def _tallies(columns: list[pl.Series]) -> list[dict[str, int]]:
         points=point & ~comma,
         commas=comma & ~point,
         digits=digits,
+        currencies=text.str.contains(CURRENCY),
         padded=text.str.contains(r"^0\d{4,}$"),
         width=digits * text.str.len_bytes(),
         width_squared=digits * text.str.len_bytes().cast(pl.Float64) ** 2,
@@ -82,6 +87,10 @@ def _tallies(columns: list[pl.Series]) -> list[dict[str, int]]:
     return sums.with_columns(
         one_width=pl.col("width") ** 2 == pl.col("digits") * pl.col("width_squared")
     ).to_dicts()
+
+
+def _currencies(column: pl.Series) -> list[str]:
+    return column.str.extract(CURRENCY, 0).drop_nulls().unique().sort().to_list()
 
 
 def _without_evidence(column: pl.Series, n_unmarked: int, source: Source) -> tuple[str, list[str]]:

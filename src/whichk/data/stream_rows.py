@@ -93,13 +93,14 @@ class Reader:
         from whichk.data.frames import features, pick, read_settled
 
         frame, levels = pick(part, places, [*self.schema.columns, WEIGHTS][: len(places)]), self.schema.levels
-        parsed, *_, strays = read_settled(frame.drop(levels), self.settled)
+        reading = read_settled(frame.drop(levels), self.settled)
+        parsed = reading.numbers
         column, frame = parsed.pop(WEIGHTS, None), frame.drop(WEIGHTS, strict=False)
 
         def cells_at(rows: slice) -> np.ndarray:
             return features(frame[rows], {name: cells[rows] for name, cells in parsed.items()}, levels, "F")
 
-        return cells_at, column, strays
+        return cells_at, column, reading.strays
 
 
 class StreamRows:
@@ -119,7 +120,7 @@ class StreamRows:
 
             places += [] if column is None else [stream.names.index(column)]
             frame = pick(stream, places, [*schema.columns, WEIGHTS][: len(places)]).drop(schema.levels)
-            self.reader = replace(self.reader, settled=settle(frame, stream, schema.spellings))
+            self.reader = replace(self.reader, settled=settle(frame, stream, schema))
         self._weights = None if sample_weight is None or column else self._cut(sample_weight)
 
     @property

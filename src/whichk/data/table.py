@@ -141,8 +141,8 @@ def _decide(source: Source, left_out: dict[str, str], *, forced: bool) -> tuple[
         from whichk.data.frames import features, levels_of, pick, read_columns
 
         frame = pick(source, places, schema.columns)
-        parsed, others, spellings, notes, strays = read_columns(frame, source, forced=forced)
-        schema = replace(schema, spellings=spellings)
+        parsed, others, spellings, notes, strays, units = read_columns(frame, source, forced=forced)
+        schema = replace(schema, spellings=spellings, units=units)
         if forced:
             schema = replace(schema, levels={name: levels_of(frame[name]) for name in others})
         else:
@@ -179,8 +179,11 @@ def _without(schema: Schema, reasons: dict[str, str]) -> Schema:
             "Name the columns to use with --columns (columns= in Python); text is then read as categories."
         )
     columns = tuple(name for name in schema.columns if name not in left_out)
-    spellings = {name: spelling for name, spelling in schema.spellings.items() if name not in left_out}
-    return replace(schema, columns=columns, left_out=left_out, spellings=spellings)
+    spellings, units = (
+        {name: text for name, text in texts.items() if name not in left_out}
+        for texts in (schema.spellings, schema.units)
+    )
+    return replace(schema, columns=columns, left_out=left_out, spellings=spellings, units=units)
 
 
 def _mean(column: np.ndarray) -> float:
@@ -234,6 +237,8 @@ def _column_notes(schema: Schema) -> list[str]:
     ]
     if schema.left_out:
         notes.append(f"Left out {_reasons(schema.left_out)}.")
+    if units := [f"{column_label(name)} ({unit})" for name, unit in schema.units.items()]:
+        notes.append(f"Read as numbers without their unit: {listed(units)}.")
     if schema.levels:
         encoded = [
             f"{column_label(name)} ({counted(len(levels), 'value')})"

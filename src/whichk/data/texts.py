@@ -152,7 +152,7 @@ def _unreadable(line: int, name: str, error: csv.Error) -> ValueError:
 
 def _separator(text: str) -> str:
     """The one that gives rows of equal length, as long as their header, and leaves the numbers whole."""
-    best, best_merit = ONE_COLUMN, 0.0
+    best, best_merit, best_has_header = ONE_COLUMN, 0.0, False
     for separator, prior in SEPARATORS.items():
         if separator not in text[: 2**20]:
             continue
@@ -171,9 +171,11 @@ def _separator(text: str) -> str:
         has_header = any(len(row) == width and not is_number[i].any() for i, row in enumerate(top))
         if not has_header and separator in (",", SPACE) and _one_named_column(text):
             continue
+        if separator == SPACE and best_has_header and not has_header and len(rows[0]) != width:
+            continue  # the spaces are inside cells such as "12 bushels"
         merit = prior * n_regular / len(body) * (share + 0.01) * (10 if has_header else 1)
         if merit > best_merit:
-            best, best_merit = separator, merit
+            best, best_merit, best_has_header = separator, merit, has_header
     return best
 
 
