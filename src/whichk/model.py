@@ -11,6 +11,7 @@ import numpy as np
 from whichk.data import Schema, atomic_write
 from whichk.data.output import FilePath
 from whichk.data.space import Space
+from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.passes import label_rows
 
@@ -58,8 +59,12 @@ class Model:
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> Any:
         """The cluster of each row of `X`, or -1 for one without any number. Columns are matched by name."""
+        return self.labels_of(self.schema.rows_of(X), n_jobs)
+
+    def labels_of(self, rows: Rows, n_jobs: int | None = None) -> Any:
+        """`predict`, for rows that the schema has read."""
         with single_threaded_blas():
-            return label_rows(self.schema.rows_of(X), self.space, self.by_k[self.k], Workers(n_jobs))
+            return label_rows(rows, self.space, self.by_k[self.k], Workers(n_jobs))
 
     def save(self, path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> None:
         """Write the model to `path`, which must not be one of `inputs`."""

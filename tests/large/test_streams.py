@@ -264,3 +264,15 @@ def test_huge_row_groups_are_read_a_few_columns_at_a_time(tmp_path, stream_all, 
     monkeypatch.setattr("whichk.data.parquet.HUGE_PER_FOOTER_BYTE", 0)
     stream_all()
     assert_array_equal(whole(prepare(path))[0], expected)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_predict_tells_of_words_among_the_numbers(tmp_path, stream_all, capsys, streamed):
+    X = whichk.datasets.blobs(3, 6000).X
+    whichk.choose_k(X[:300]).save(model := tmp_path / "model.json")
+    rows = [f"{x},{'broken' if i == 5000 else y}" for i, (x, y) in enumerate(X)]
+    (path := tmp_path / "new.csv").write_text("\n".join(["x,y", *rows]))
+    if streamed:
+        stream_all()
+    assert main(["predict", str(model), str(path), "--labels", str(tmp_path / "out.csv")]) == 0
+    assert '1 cell of text counted as missing: first "broken" in data row 5,001' in capsys.readouterr().err

@@ -168,10 +168,10 @@ def predict(
             encoding=encoding,
         )
         progress("labelling", 0.5)
-        n_labelled, n_rows = write_predicted(labels, source, loaded.cut, Workers(None, progress))
+        remarks = write_predicted(labels, source, loaded.cut, Workers(None, progress))
     _explain_cut(loaded.k, loaded.cut.k)
-    if labels:
-        say(f"Wrote {labels}: {n_labelled:,} of {n_rows:,} rows have a cluster.")
+    for remark in remarks:
+        say(remark)
 
 
 def explore(

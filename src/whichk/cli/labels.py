@@ -1,18 +1,17 @@
 """Writing the input's rows with their clusters. A stream is labelled and written part by part."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-
-import numpy as np
 
 from whichk.cli.terminal import interruptible
 from whichk.clusters.silhouettes import block_measure
-from whichk.data import Schema, Source, atomic_write
-from whichk.data.labelled import Piece, pieces_of, write_pieces
+from whichk.data import Source
+from whichk.data.gaps import Gaps
+from whichk.data.labelled import Piece, pieces_of, write_file, write_pieces
 from whichk.data.stream_rows import StreamRows
 from whichk.data.streams import Stream
-from whichk.engines.rows import Block
+from whichk.engines.rows import ArrayRows
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.findings import Findings
 from whichk.fitting.passes import labeller
@@ -25,41 +24,40 @@ def write_found(path: Path, source: Source, found: Findings, workers: Workers) -
     source = source.on_this_machine() if isinstance(source, Stream) else source
     if isinstance(source, Stream) and not found.sample.is_whole:
         measures = labeller(fits.space, fits[k].centers), block_measure(fits, found.sample, k)
-        pieces = _streamed(source, found.data.schema, measures, workers)
+        workers.report("Writing the labels")
+        pieces = StreamRows(source, found.data.schema).beside_cells(measures, workers)
     else:
         pieces = pieces_of(source, *interruptible(lambda: (found.labels, found.silhouettes)))
     _write(path, source, pieces)
 
 
-def write_predicted(path: Path | None, source: Source, model: Model, workers: Workers) -> tuple[int, int]:
-    """To standard output if there is no `path`. Returns how many rows got a label, and of how many."""
-    if isinstance(source, Stream):
-        pieces = _streamed(source, model.schema, [labeller(model.space, model.by_k[model.k])], workers)
-    else:
-        pieces = pieces_of(source, interruptible(lambda: model.predict(source)))
+def write_predicted(path: Path | None, source: Source, model: Model, workers: Workers) -> list[str]:
+    """To standard output if there is no `path`. Returns what to tell the user."""
     counts = [0, 0]
 
-    def counted() -> Iterator[Piece]:
-        for part, values in pieces:
-            counts[0] += int((values[0] >= 0).sum())
-            counts[1] += len(values[0])
-            yield part, values
+    def write(pieces: Iterable[Piece]) -> None:
+        _write(path, source, map(counted, pieces))
 
-    _write(path, source, counted())
-    return counts[0], counts[1]
+    def counted(piece: Piece) -> Piece:
+        [labels] = piece[1]
+        counts[0] += int((labels >= 0).sum())
+        counts[1] += len(labels)
+        return piece
 
-
-def _streamed(
-    stream: Stream, schema: Schema, measures: Iterable[Callable[[Block], np.ndarray]], workers: Workers
-) -> Iterator[Piece]:
-    workers.report("Writing the labels")
-    return StreamRows(stream, schema).beside_cells(list(measures), workers)
+    if isinstance(source, Stream):
+        rows = StreamRows(source, model.schema)
+        write(rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers))
+        strays = rows.audit.gaps.strays
+    else:
+        values, strays = interruptible(lambda: model.schema.read(source))
+        write(pieces_of(source, interruptible(lambda: model.labels_of(ArrayRows(values)))))
+    wrote = [f"Wrote {path}: {counts[0]:,} of {counts[1]:,} rows have a cluster."] * (path is not None)
+    return [*Gaps(strays=strays).notes(model.schema, sparse=False), *wrote]
 
 
 def _write(path: Path | None, source: Source, pieces: Iterable[Piece]) -> None:
     with single_threaded_blas():
         if path is None:
             write_pieces(sys.stdout.buffer, source, pieces, ".csv")
-            return
-        with atomic_write(path, inputs=[source.path]) as draft, draft.open("wb") as file:
-            write_pieces(file, source, pieces, path.suffix)
+        else:
+            write_file(path, source, pieces)

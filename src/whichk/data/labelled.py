@@ -59,8 +59,12 @@ def write_labels(path: FilePath, source: Source, labels: Any, silhouettes: Any =
 
     The suffix of `path` picks the format. A label of -1 becomes a blank. The input is never overwritten.
     """
+    write_file(path, source, pieces_of(source, labels, silhouettes))
+
+
+def write_file(path: FilePath, source: Source, pieces: Iterable[Piece]) -> None:
     with atomic_write(path, inputs=[source.path]) as draft, draft.open("wb") as file:
-        write_pieces(file, source, pieces_of(source, labels, silhouettes), Path(path).suffix)
+        write_pieces(file, source, pieces, Path(path).suffix)
 
 
 def labelled_bytes(source: Source, labels: Any, silhouettes: Any = None, suffix: str = ".csv") -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 
 from whichk.data.arrays import as_floats, take_columns
 from whichk.data.files import source_of
+from whichk.data.gaps import Stray
 from whichk.data.source import Source, positions
 from whichk.data.stream_rows import StreamRows
 from whichk.data.streams import Stream
@@ -62,18 +63,18 @@ class Schema:
     def rows_of(self, X: Any) -> Rows:
         """The features of new rows. Columns match by name, or by position where either side has none."""
         source = source_of(X)
-        return StreamRows(source, self) if isinstance(source, Stream) else ArrayRows(self.matrix(source))
+        return StreamRows(source, self) if isinstance(source, Stream) else ArrayRows(self.read(source)[0])
 
-    def matrix(self, source: Source) -> Any:
-        """The features of every row of `source`, with NaN for a missing cell."""
+    def read(self, source: Source) -> tuple[Any, dict[str, Stray]]:
+        """The features of every row of `source`, with NaN for a missing cell; and any words among them."""
         places = self.places(source.names)
         if not source.is_frame and not self.levels:
-            return as_floats(take_columns(source.table, places))[0]
+            return as_floats(take_columns(source.table, places))[0], {}
         from whichk.data.frames import features, pick, read_columns
 
         frame = pick(source, places, self.columns)
         reading = read_columns(frame.drop(self.levels), source, known=self)
-        return as_floats(features(frame, reading.numbers, self.levels))[0]
+        return as_floats(features(frame, reading.numbers, self.levels))[0], reading.strays
 
     def places(self, names: tuple[str, ...]) -> list[int]:
         """Where the columns in use are among the `names` of another table."""

@@ -164,11 +164,13 @@ class StreamRows:
     ) -> Iterator[tuple[Source, list[np.ndarray]]]:
         """Each part with all of its columns as they were given, and each function's values for its rows."""
 
-        def measured(part: Source) -> tuple[Source, list[np.ndarray]]:
-            found = [[f(block) for f in functions] for block, _ in self.reader.blocks(part)]
-            return part, [np.concatenate(values) for values in zip(*found, strict=True)]
+        def measured(part: Source) -> tuple[Source, list[list[np.ndarray]], Audit]:
+            return part, *_each_block(self.reader, 0, None, lambda b: [f(b) for f in functions], None, part)
 
-        return self.stream.map(measured, workers)
+        self.audit = Audit()
+        for part, found, audit in self.stream.map(measured, workers):
+            self.audit.extend(audit)
+            yield part, [np.concatenate(values) for values in zip(*found, strict=True)]
 
     def _ends(self) -> np.ndarray:
         if self.lengths is None:

@@ -109,7 +109,7 @@ def prepare(
     empty = empty_rows(values, gaps.missing)
     notes += gaps._replace(n_empty=int(empty.sum())).notes(schema, is_sparse(values))
     if isinstance(sample_weight, str):
-        column = Schema(source.names, (sample_weight,)).matrix(source)
+        column = Schema(source.names, (sample_weight,)).read(source)[0]
         sample_weight = (column.toarray() if is_sparse(column) else column)[:, 0]
     weights = None if sample_weight is None else checked_weights(sample_weight, values.shape[0], empty)
     notes = [*source.notes, *_column_notes(schema), *notes]
