@@ -103,6 +103,7 @@ def choose_k(
         notes=[
             *table.notes,
             *scalings.notes(trial.space, scale),
+            *notes.on_values(sample, table.schema.features, trial.space),
             *notes.on_fitting(ordered, trial, finished, request.clusterer),
             *notes.on_methods(curves, skipped),
         ],

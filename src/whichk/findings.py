@@ -202,8 +202,12 @@ class Findings:
     @cached_property
     def diagnostics(self) -> Diagnostics | None:
         """Which rows and clusters are weak, merged or chopped. None at k = 1."""
+        if self.k == 1:
+            return None
         with single_threaded_blas():
-            return diagnose(self.study, self.k) if self.k > 1 else None
+            found = diagnose(self.study, self.k)
+        # The verdict made the same test for gaps on rows without strays, and a close call is its to make.
+        return replace(found, chopped=()) if self.structure == "clear" else found
 
     @cached_property
     def traits(self) -> list[tuple[Trait, ...]]:

@@ -1,15 +1,37 @@
 """Sentences on how the run went: what was sampled, reduced, set aside or skipped."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from whichk.data.wording import listed
+from whichk.data.space import Space, squared_norms
+from whichk.data.wording import column_label, counted, listed
 from whichk.finish import Finished
 from whichk.fitting.clusterer import MAX_ROWS, Clusterer
 from whichk.fitting.sample import Sample
 from whichk.methods import Curve
 from whichk.search import Trial
+
+MISSING_CODES = (-999, -9999, -99999)
+
+
+def on_values(sample: Sample, features: Sequence[str], space: Space) -> Iterator[str]:
+    """Numbers that were clustered as they are, though they may stand for none."""
+    values, noun = sample.values, "row" if sample.is_whole else "sampled row"
+    if space.cosine and (n_zeros := len(np.unique(sample.positions[squared_norms(values) == 0]))):
+        yield (
+            f"Beware: all zeros in {counted(n_zeros, noun)}. Such a row has no direction, "
+            "so its cluster means nothing, here or in predict."
+        )
+    if not isinstance(values, np.ndarray):
+        return
+    lowest = values.min(axis=0)
+    for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)):
+        if values[values[:, j] > lowest[j], j].min(initial=0) > lowest[j] / 2:
+            yield (
+                f"Beware: {lowest[j]:.0f} in {column_label(features[j])} lies far below the rest. "
+                "If it stands for a missing value, empty those cells: it was clustered as a number."
+            )
 
 
 def on_fitting(
@@ -34,9 +56,8 @@ def on_fitting(
     if clusterer:
         yield from _on_clusterer(clusterer, sample)
     if (last := finished.fits.ks[-1]) < finished.top:
-        limit = (
-            f"the most clusters that {clusterer.name} gave" if clusterer else "the number of distinct rows"
-        )
+        limit = "as the rows are too much alike to fill more clusters"
+        limit = f"the most clusters that {clusterer.name} gave" if clusterer else limit
         yield f"k was capped at {last}, {limit}."
 
 

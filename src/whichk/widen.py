@@ -28,7 +28,7 @@ def widened(fits: Fits, study: Study, sample: Sample, top: int) -> tuple[Fits, S
     # The last fit leads, so that no new one can have a higher WCSS.
     more = fit_all_rows(fits.rows, fits.space, sample, [fits[last].centers, *starts], fits.workers)
     if more.ks[-1] < top:
-        raise ValueError(f"k={top} needs as many distinct rows, but X has {more.ks[-1]}. Lower k.")
+        raise ValueError(f"k={top} needs more distinct rows: X fills {more.ks[-1]} clusters. Lower k.")
     new = {k: more[k] for k in range(last + 1, top + 1)}
     fits = replace(fits, by_k={**fits.by_k, **new})
     labels = np.vstack([study.labels, nearest_centers(values, [fit.centers for fit in new.values()])])

@@ -115,8 +115,7 @@ def _looks_merged(study: Study, members: np.ndarray, rng: np.random.Generator) -
 def _chopped(points: np.ndarray, labels: np.ndarray, k: int) -> tuple[tuple[int, ...], ...]:
     valleys = find_valleys(normalised(points), labels, k)
     large = (np.bincount(labels, minlength=k)[valleys.pairs] >= MIN_ROWS / 2).all(axis=1)
-    doubtful = (valleys.separation < EVEN_SEPARATION) & (valleys.surprise.min(axis=1) < SURE)
-    group = components(k, *valleys.pairs[large & (doubtful | ~valleys.parted)].T)
+    group = components(k, *valleys.pairs[large & ~valleys.parted].T)
     return tuple(
         tuple(np.flatnonzero(group == first).tolist()) for first in np.flatnonzero(np.bincount(group) > 1)
     )
