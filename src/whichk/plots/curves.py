@@ -24,6 +24,7 @@ from whichk.plots.lines import (
 )
 from whichk.plots.style import (
     ACCENT,
+    BACKING,
     INK,
     MUTED,
     PAPER,
@@ -91,18 +92,20 @@ def elbow(
     frame(ax, findings, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
     if starts and starts.errors is not None:
         mean = starts.details["mean"]
+        widest = np.nanmax(starts.errors / np.where(mean > 0, mean, np.inf))  # often too thin to see
         draw_band(ax, mean, starts.errors)
         ax.plot(findings.ks, mean, color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
         label(
             ax,
             1,
             1,
-            "solid: the best fit\ndashed: mean and spread of starts",
+            f"solid: the best fit\ndashed: the mean of the starts\nband: their spread, at most {widest:.1%}",
             -4,
             -4,
             transform=ax.transAxes,
             ha="right",
             va="top",
+            bbox=BACKING,
         )
     draw_line(ax, wcss)
     draw_ring(ax, wcss, knee)
