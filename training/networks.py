@@ -1,5 +1,7 @@
 """Fitting a few small networks by Adam, with dropout on the inputs."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from whichk.verdict.model import Scorer, activations
@@ -33,7 +35,7 @@ def fit(table, lengths, gradient, n_networks, epochs):
         rng, widths = np.random.default_rng(seed), (encoded.shape[1], *HIDDEN, 1)
         network = [
             np.vstack([rng.normal(size=(a, b)) / np.sqrt(a), np.zeros(b)], dtype=np.float32)
-            for a, b in zip(widths, widths[1:], strict=False)
+            for a, b in pairwise(widths)
         ]
         means, squares = [0 * layer for layer in network], [0 * layer for layer in network]
         order = np.concatenate([rng.permutation(len(lengths)) for _ in range(epochs)])

@@ -67,9 +67,39 @@ def _strokes(rng, k, n):
     return strokes
 
 
-def shapes(rng):
+def _slabs(rng, k, n):
+    """Thick bars side by side, or about a courtyard."""
+    length, spacing, slabs = between(rng, 2, 8) * k, rng.uniform(1.15, 2.5), []
+    for j in range(k):
+        slab = rng.random((n, 2)) * [length * rng.choice([1, rng.uniform(0.5, 1)]), 1] + [0, j * spacing]
+        slabs.append(slab if j < 2 or rng.random() < 0.6 else slab[:, ::-1] + [length + spacing - 1, -1])
+    return slabs
+
+
+def _crossing(rng):
+    """Thin loops and bars that run through each other, as tracks do."""
+    k, n, parts = rng.integers(2, 7), round(between(rng, 50, 1000)), []
+    is_loop, is_even, blur = rng.choice([0, 0.5, 1]), rng.random() < 0.3, between(rng, 0.002, 0.05)
+    for _ in range(k):
+        t = np.linspace(0, 1, n, endpoint=False) if is_even else rng.random(n)
+        if rng.random() < is_loop:
+            part = _circle(2 * np.pi * t) * rng.uniform(0.6, 1.2, 2) + rng.uniform(-1, 1, 2) * np.sqrt(k) / 2
+        else:
+            along = 4 * t - 2 if rng.random() < 0.5 else rng.normal(size=n)
+            part = along[:, None] * _circle(rng.uniform(0, np.pi, 1)) + rng.normal(size=2) * rng.choice(
+                [0, 0.5]
+            )
+        parts.append(part + rng.normal(size=part.shape) * blur)
+    return np.vstack(parts), np.arange(k).repeat(n)
+
+
+def tangles(rng):
+    return _crossing(rng) if rng.random() < 0.55 else shapes(rng, _slabs)
+
+
+def shapes(rng, draw=None):
     """Rows and their groups, with a clear gap between any two."""
-    draw = one_of(rng, {_rings: 25, _spirals: 13, _moons: 9, _bands: 13, _links: 7, _strokes: 33})
+    draw = draw or one_of(rng, {_rings: 25, _spirals: 13, _moons: 9, _bands: 13, _links: 7, _strokes: 33})
     k, n = rng.integers(2, 10 if draw is _strokes else 5), round(between(rng, 80, 1800))
     parts = [part[: round(n * rng.uniform(0.4, 1))] for part in draw(rng, k, n)]
     gap = min((cdist(a[:300], b[:300]).min() for i, a in enumerate(parts) for b in parts[:i]), default=0.2)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from groups import draw_k, draw_sizes, draw_width, groups, one_of, textbook
 from regions import regions
-from shapes import shapes
+from shapes import shapes, tangles
 from sklearn.metrics import adjusted_rand_score
-from tables import documents, embeddings, roughen, tallies
+from tables import documents, embeddings, purchases, roughen, sentences, tallies
 
 from whichk.data import prepare
 from whichk.data.scalings import Columns
@@ -18,7 +18,8 @@ from whichk.verdict.features import Measured
 
 FAMILIES = {"groups": 80, "tallies": 6, "embeddings": 4, "documents": 2, "shapes": 8}
 ONE_POPULATION = 0.2
-SERIES = 1_000_000  # the first million seeds draw from FAMILIES; the next from textbook, regions, shapes
+SERIES = 1_000_000  # seeds: the first million draw from FAMILIES, and each further million from one of these
+OTHER_SERIES = (textbook, regions, shapes, tangles, sentences, purchases)
 
 
 class Case(NamedTuple):
@@ -33,7 +34,7 @@ def table(seed):
     """The family, the rows, and each row's group."""
     rng = np.random.default_rng([seed, 2027])
     if seed >= SERIES:
-        draw = (textbook, regions, shapes)[seed // SERIES - 1]
+        draw = OTHER_SERIES[seed // SERIES - 1]
         return draw.__name__, *draw(rng)
     family, k = one_of(rng, FAMILIES), 1 if rng.random() < ONE_POPULATION else draw_k(rng)
     if family == "shapes":
@@ -53,6 +54,7 @@ def observe(seed):
     prepared = prepare(X, columns=range(X.shape[1]))
     # The search must reach the true k; and at times overshoot, lest its reach give the answer away.
     reach = max(k, rng.integers(8, 24) * (rng.random() < 0.15))
+    reach = round(reach * rng.uniform(1, 2)) if family == "sentences" else reach
     with single_threaded_blas():
         sample = draw_sample(prepared.rows, seed, workers)
         spaces = Columns(sample.values, sample.weights, prepared.schema).spaces("auto", "auto")

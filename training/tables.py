@@ -86,11 +86,11 @@ def tallies(rng, k):
     ), labels
 
 
-def embeddings(rng, k):
+def embeddings(rng, k, each=(15, 400), strengths=(0.45, 1.6)):
     """A shared direction, one for each topic, a few of variation inside it, and a long tail of noise."""
     d = rng.choice([32, 64, 128, 256, 384, 768, 1536], p=[0.1, 0.15, 0.2, 0.15, 0.3, 0.08, 0.02])
     sizes = np.maximum(
-        between(rng, 15, min(400, 2500 / k + 15)) * rng.choice([1, 2, 5]) ** -rng.random(k), 12
+        between(rng, each[0], min(each[1], 2500 / k + 15)) * rng.choice([1, 2, 5]) ** -rng.random(k), 12
     ).astype(int)
     sizes *= round(between(rng, 2, 8)) if k == 1 else 1
     decay = (np.arange(d) + between(rng, 1, 20)) ** -rng.uniform(0.2, 0.8)
@@ -100,7 +100,7 @@ def embeddings(rng, k):
         return draws / np.linalg.norm(draws, axis=1, keepdims=True)
 
     topics = directions(k) + directions(k // 2 + 1)[rng.integers(k // 2 + 1, size=k)] * rng.choice([0, 0.7])
-    strength, own, parts = between(rng, 0.45, 1.6), rng.uniform(0, 0.9), []
+    strength, own, parts = between(rng, *strengths), rng.uniform(0, 0.9), []
     for topic, size in zip(topics, sizes, strict=True):
         themes = rng.integers(4, 30)
         mix = (
@@ -118,9 +118,9 @@ def embeddings(rng, k):
     return X, np.repeat(np.arange(k), sizes)
 
 
-def documents(rng, k):
+def documents(rng, k, words=(8, 150)):
     """TF-IDF of texts that mix common words with their topic's own, both by Zipf's law."""
-    vocabulary, length = round(between(rng, 300, 5000)), between(rng, 8, 150)
+    vocabulary, length = round(between(rng, 300, 5000)), between(rng, *words)
     sizes = (between(rng, 20, min(300, 1500 / k + 20)) * rng.choice([1, 3]) ** -rng.random(k) + 10).astype(
         int
     )
@@ -133,7 +133,45 @@ def documents(rng, k):
 
     own = np.array([rng.permutation(vocabulary)[: vocabulary // 5] for _ in range(k)])
     own_words = own[labels[rows], zipf(round(between(rng, 15, vocabulary // 5)))]
-    words = np.where(rng.random(len(rows)) < rng.uniform(0.25, 0.8), own_words, zipf(vocabulary))
-    counts = csr_array((np.ones(len(rows)), (rows, words)), shape=(len(labels), vocabulary))
+    terms = np.where(rng.random(len(rows)) < rng.uniform(0.25, 0.8), own_words, zipf(vocabulary))
+    counts = csr_array((np.ones(len(rows)), (rows, terms)), shape=(len(labels), vocabulary))
     weighted = counts.multiply(1 + np.log(len(labels) / (1 + (counts > 0).sum(axis=0)))).tocsr()
     return weighted.multiply(1 / np.sqrt(weighted.power(2).sum(axis=1))[:, None]).tocsr(), labels
+
+
+def sentences(rng):
+    """Short texts on many topics, each row far from all others: as embeddings, or now and then as TF-IDF."""
+    k = 1 if rng.random() < 0.12 else round(between(rng, 2, 45))
+    if rng.random() < 0.2:
+        return documents(rng, k if rng.random() < 0.5 else 1, words=(2, 12))
+    return embeddings(rng, k, each=(14, 70), strengths=(0.4, 0.9))
+
+
+def purchases(rng):
+    """Amounts that are often zero. By chance alone that makes no groups, nor does a yes/no column beside them."""
+    k = 1 if rng.random() < 0.55 else rng.integers(2, 7)
+    d = round(between(rng, 1, 15)) if k == 1 else k * rng.integers(1, 4) + rng.integers(3)
+    labels = np.repeat(np.arange(k), np.minimum(draw_sizes(rng, k, 50), 1500))
+    shared = rng.uniform(0, 0.7)
+    logs = np.sqrt(shared) * rng.normal(size=(len(labels), 1)) + np.sqrt(1 - shared) * rng.normal(
+        size=(len(labels), d)
+    )
+    if k > 1:
+        is_own = np.arange(d) % k == labels[:, None]
+        chances = np.where(is_own, 1 - between(rng, 0.001, 0.05), between(rng, 0.02, 0.5))
+        X = np.exp(between(rng, 0.25, 0.7) * logs + is_own * rng.uniform(2.5, 4)) * (
+            rng.random(logs.shape) < chances
+        )
+    else:
+        zeros = rng.uniform(0.05, 0.7, d) * (rng.random(d) < rng.choice([0.5, 1]))
+        style = one_of(rng, {"by chance": 5, "the lowest": 3, "none": 2})
+        X = np.exp(between(rng, 0.4, 1.6) * logs) if rng.random() < 0.8 else logs + 4
+        if style == "by chance":
+            X = X * (rng.random(X.shape) > zeros)
+        elif style == "the lowest":
+            X = np.maximum(X - np.quantile(X, zeros, axis=0).diagonal(), 0)
+        if style == "none" or rng.random() < 0.15:
+            X = np.c_[
+                X[:, : rng.integers(1, 4)], rng.random((len(X), rng.integers(1, 3))) < rng.uniform(0.1, 0.5)
+            ]
+    return X * between(rng, 1, 100) ** rng.random(X.shape[1]), labels

@@ -20,10 +20,11 @@ from whichk.engines.threads import single_threaded_blas
 from whichk.verdict.features import candidate_table, shape_row
 
 MODEL = Path(__file__).parents[1] / "src/whichk/verdict/model.json"
-CASES = (16_000, 5000, 5000, 2000)  # from each series of seeds
+CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000)  # from each series of seeds
 BATCH = 250
 HELD_OUT = 8  # every eighth case checks the fit instead of shaping it
 POOR, GOOD = 0.45, 0.7  # agreement of k-means with the true groups
+SHAPES = ("shapes", "tangles")
 RIVALS = 14  # of a case's k that are far from the truth, which teach little, about so many are kept
 
 
@@ -106,7 +107,9 @@ def shape_rows(cases, ranker):
     rows, is_other = [], []
     for case in cases:
         best = case.agreement.max()
-        if best >= GOOD or (best < POOR + 0.05 and case.family in ("shapes", "regions")):
+        if (best >= GOOD and case.family != "tangles") or (
+            best < POOR + 0.05 and case.family in (*SHAPES, "regions")
+        ):
             table = candidate_table(case.spaces)
             rows.append(shape_row(table, int(ranker(table).argmax()), case.spaces))
             is_other.append(best < GOOD)
@@ -140,7 +143,7 @@ def as_json(scorers):
 
 
 def traceable(cases):
-    return [case for case in cases if case.agreement.max() >= (GOOD if case.family == "shapes" else POOR)]
+    return [case for case in cases if case.agreement.max() >= (GOOD if case.family in SHAPES else POOR)]
 
 
 if __name__ == "__main__":

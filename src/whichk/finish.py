@@ -41,6 +41,7 @@ def finish(
     check_room(sample, top)
     workers.report("Fitting all rows")
     space, points, seed = trial.space, trial.exact_points(), request.seed
+    fits: Fits
     if request.clusterer:
         is_stray, frozen = np.zeros(len(sample), bool), False
         fits, labels = fit_clusterer(request.clusterer, rows, space, sample, points, top, seed, workers)
@@ -89,9 +90,10 @@ def _starts(
     )
     is_guided = core.weights.max() > 1 or evidence.curves["guided"][anchor - 1] > 0
     ladder, is_small = Ladder(points, weights, rng, workers), len(points) <= CONVERGED_ROWS
-    if is_small and not is_stray.any() and not is_guided:
-        ladder.climb(top, chains=2, rounds=2).adopt(starts)
-        starts = []
+    if not is_stray.any():
+        ladder.climb(top, chains=2, rounds=2 if is_small else 1).adopt(starts)
+        kept = anchor if is_guided or not is_small else 0
+        starts = [own if k == kept else ladder.centers(k) for k, own in enumerate(starts[: ladder.top], 1)]
     elif top > len(starts):
         ladder.climb(top, chains=2)
     starts += [ladder.centers(k) for k in range(len(starts) + 1, min(top, ladder.top) + 1)]

@@ -26,7 +26,7 @@ def on_values(sample: Sample, features: Sequence[str], space: Space) -> Iterator
     if not isinstance(values, np.ndarray):
         return
     lowest = values.min(axis=0)
-    for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)):
+    for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)).tolist():
         if values[values[:, j] > lowest[j], j].min(initial=0) > lowest[j] / 2:
             yield (
                 f"Beware: {lowest[j]:.0f} in {column_label(features[j])} lies far below the rest. "

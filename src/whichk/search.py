@@ -16,6 +16,7 @@ from whichk.verdict.features import Measured
 from whichk.verdict.model import Opinion, weigh
 
 FIRST_TOP = 12
+LIKELY = 0.1  # the search goes past every k with such odds
 MAX_HILLS = 300
 MIN_ROWS_PER_SIGN = 8  # smaller clusters show gaps by chance
 CORE_ROWS = 4000
@@ -112,7 +113,7 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
 
     def favourites() -> list[int]:
         opinions.append(weigh([trial.measured for trial in trials]))
-        return [int(np.flatnonzero(odds > 0.02).max(initial=0)) + 1 for odds in opinions[-1].odds]
+        return [int(np.flatnonzero(odds > LIKELY).max(initial=0)) + 1 for odds in opinions[-1].odds]
 
     gather(trials, favourites, workers)
     opinion = opinions[-1]

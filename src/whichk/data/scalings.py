@@ -14,6 +14,7 @@ ALIKE_SPREADS = 1.5  # up to this ratio of standard deviations, standardising ch
 EMBEDDING_COLUMNS = 64
 SKEWED = 0.5
 FLAG_SPREAD = 0.2  # standardised, a yes/no column's two values would be the widest gap in any table
+TIGHT_HUMPS = 0.3  # chance gaps in an even column leave more of its spread than this
 PROFILE_ROWS = 4000
 
 
@@ -41,14 +42,16 @@ class Columns:
         varying = spreads[(spreads > 0) & ~self.one_hot]
         ratio = varying.max() / varying.min() if len(varying) else 1
         is_embedding = len(varying) >= EMBEDDING_COLUMNS and varying.max() < 5 * np.median(varying)
-        spaces = [self._named("none", cosine)]
-        if ratio > ALIKE_SPREADS and not is_embedding:
+        flags = self._flags()
+        is_led_by_flag = spreads[flags].max(initial=0) > spreads[~flags].max()
+        spaces = [] if is_led_by_flag else [self._named("none", cosine)]
+        if is_led_by_flag or (ratio > ALIKE_SPREADS and not is_embedding):
             spaces.append(self._evened("standard", spreads))
         if not is_embedding and len(varying) > 1:
             # A column that parts groups is wide because of them; standardising would squeeze them.
-            inner, smooth = spreads * self._inner_share(), (spreads > 0) & ~self.one_hot & ~self._flags()
+            inner, smooth = spreads * self._inner_share(), (spreads > 0) & ~self.one_hot & ~flags
             if all(np.ptp(np.log(inner[smooth] / other)) > np.log(2) for other in (1, spreads[smooth])):
-                spaces.insert(1, self._evened("within", inner))
+                spaces.insert(0, self._evened("within", inner))
         if (knees := self._knees(self._skewed())).any():
             logs = Space(factors=np.ones(len(knees)), knees=knees).apply(self.values)
             # Logs have no unit, so they need no more scaling unless other columns stand beside them.
@@ -148,7 +151,7 @@ class Columns:
             cuts = [run[0] + np.diff(column[run[0] : run[-1] + window + 1]).argmax() + 1 for run in runs]
             inner = sum(np.abs(hump - hump.mean()).sum() for hump in np.split(column, cuts))
             shares[j] = inner / np.abs(column - column.mean()).sum()
-        return shares
+        return np.where(shares < TIGHT_HUMPS, shares, 1)
 
     def _flags(self) -> np.ndarray:
         """Columns with two values, unless there is no other kind to prefer."""

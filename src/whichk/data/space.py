@@ -16,15 +16,32 @@ def squared_norms(values: Any) -> np.ndarray:
     return np.asarray(values.astype(np.float64).power(2).sum(axis=1)).ravel()
 
 
+def unit_rows(values: Any) -> Any:
+    """Each dense or sparse row divided by its length. A row of zeros stays as it is."""
+    return _divided(values, np.sqrt(squared_norms(values)))
+
+
 def unit_length(values: Any) -> Any:
-    """Each row divided by its length. A row of zeros stays as it is."""
-    lengths = np.sqrt(squared_norms(values))
-    inverse = 1 / np.where(lengths > 0, lengths, 1)[:, None]
-    if not isinstance(values, np.ndarray):
-        return values.multiply(inverse).tocsr()
-    values = values * inverse
-    values[lengths == 0, 0] += 1e-9  # else such a row is as near to every centre, and rounding picks one
+    """`unit_rows` to be labelled. A row of zeros is as near to every centre, so rounding would pick one."""
+    values = _divided(values, lengths := np.sqrt(squared_norms(values)))
+    if isinstance(values, np.ndarray):
+        values[lengths == 0, 0] += 1e-9
     return values
+
+
+def _divided(values: Any, lengths: np.ndarray) -> Any:
+    inverse = 1 / np.where(lengths > 0, lengths, 1)[:, None]
+    return values * inverse if isinstance(values, np.ndarray) else values.multiply(inverse).tocsr()
+
+
+def moments(values: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's weighted mean and standard deviation, which is 0 where it only reflects rounding."""
+    weights = weights / weights.sum()
+    mean = weights @ values
+    is_dense = isinstance(values, np.ndarray)
+    variance = weights @ np.square(values - mean) if is_dense else weights @ values.power(2) - mean**2
+    spread = np.sqrt(np.abs(variance))
+    return mean, spread * (spread > 1e-12 * np.abs(mean))
 
 
 @dataclass(frozen=True, eq=False)

@@ -160,15 +160,13 @@ def fit_clusterer(
     rng, values = np.random.default_rng([seed, 6]), space.apply(sample.values)
     some = np.sort(rng.permutation(len(sample))[:MAX_ROWS])
     refit = clusterer.fit(points[some], sample.weights[some], top, rng, workers)
-    if values.shape != points.shape or not isinstance(
-        values, np.ndarray
-    ):  # other rows cannot be reduced alike
+    dense = isinstance(values, np.ndarray)
+    if values.shape != points.shape or not dense:  # other rows cannot be reduced alike
         refit = replace(refit, points=values[some].astype(np.float64), models=[None] * top)
     labels = refit.predict(values)
     top = next((k for k, row in enumerate(labels) if not np.array_equal(np.unique(row), range(k + 1))), top)
     refit, labels = replace(refit, labels=refit.labels[:top], models=refit.models[:top]), labels[:top]
     # Sums are taken about the sample's means, so that an offset costs no digits.
-    dense = isinstance(values, np.ndarray)
     origins = [group_means(values, row, k, sample.weights) * dense for k, row in enumerate(labels, 1)]
     totals: Any = None
     for parts in rows.map(partial(_tally_block, space=space, refit=refit, origins=origins), workers):

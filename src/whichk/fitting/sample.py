@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.streams import stacked
 from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.rarity import Rough, rarity, standardised
@@ -169,12 +170,7 @@ def _merged(parts: list[tuple[Sample, float]]) -> tuple[Sample, float]:
 def _joined(parts: list[Sample]) -> Sample:
     if len(parts) == 1:
         return parts[0]
-    if isinstance(parts[0].values, np.ndarray):
-        values = np.concatenate([part.values for part in parts])
-    else:
-        from scipy.sparse import vstack
-
-        values = vstack([part.values for part in parts], format="csr")
+    values = stacked([part.values for part in parts])
     counts = np.array([(p.n_rows, p.n_usable, p.n_counted, p.n_incomplete) for p in parts])
     starts = np.cumsum(counts[:, 0]) - counts[:, 0]
     positions = np.concatenate([part.positions + start for part, start in zip(parts, starts, strict=True)])

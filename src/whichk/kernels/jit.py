@@ -28,7 +28,8 @@ def kernel(*, fastmath: set[str] | bool = False, inner: bool = False) -> Callabl
 
     def decorate(function: Function) -> Function:
         if inner:
-            return cast(Function, njit(**options | {"no_cpython_wrapper": True})(function))
+            options["no_cpython_wrapper"] = True
+            return cast(Function, njit(**options)(function))
         try:
             return cast(Function, njit(cache=True, **options)(function))
         except RuntimeError:  # no writable cache folder

@@ -16,6 +16,7 @@ NEIGHBOURS = 12
 HILL_DEPTHS = (0.5, 1.0, 2.0)  # in log density
 MIN_GROUP_ROWS = 6
 MAX_GROUP_ROWS = 400
+FEW_ROWS, FEW_VALUES = 12, 20
 MAX_SET_ASIDE = 0.15
 
 
@@ -39,7 +40,18 @@ def smoothed(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return values
     n_gaps = len(gaps) - ties[rounded]
     steps, usual = (gaps[ties[rounded] + n_gaps // part, rounded] for part in (10, 2))
-    steps = steps * ((steps > 0.4 * usual) | (n_gaps < 20))  # ties off any grid are copies, or a floor
+    steps = steps * (
+        (steps > 0.4 * usual) | (n_gaps < FEW_VALUES)
+    )  # ties off any grid are copies, or a floor
+    # A few rows, repeated, that leave most of their grid empty are points rather than rounded values.
+    if (n_gaps < FEW_ROWS).all():
+        n_distinct = len(np.unique(fingerprints(values, rng)))
+        if (
+            n_distinct <= FEW_ROWS
+            and len(rounded) > 1
+            and np.log(2 * n_distinct) <= np.log(n_gaps + 1).sum() + 1e-9
+        ):
+            steps = steps / 10
     values = values.astype(np.float64)
     values[:, rounded] += steps * (rng.random((len(values), len(rounded))) - 0.5)
     return values

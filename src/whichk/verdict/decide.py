@@ -102,7 +102,8 @@ def decide(
 def _by_evidence(
     opinion: Opinion, evidence: Evidence, feasible: np.ndarray, odds: np.ndarray, cut: int
 ) -> list[int]:
-    if opinion.other_shape > 0.5:  # the odds are about round groups, so the density's own count serves better
+    if opinion.other_shape > (0.8 if opinion.k > 1 else 0.5):
+        # The odds are about round groups, so the density's own count serves better
         hills = int(evidence.overall["hills_2"])
         return [hills if hills > 1 and hills in feasible else cut]
     if opinion.k == 1 and feasible[0] > 1:

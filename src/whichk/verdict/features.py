@@ -128,7 +128,7 @@ def _within_space(measured: Measured) -> Columns:
 
 def shape_row(table: Columns, row: int, spaces: Sequence[Measured]) -> Columns:
     """What tells rings and chains from round groups: the chosen fit's features, and a much finer fit's."""
-    measured = spaces[np.count_nonzero(table["k"][: row + 1] == 1) - 1]
+    measured = spaces[int(np.sum(table["k"][: row + 1] == 1)) - 1]
     features = {name: column[row : row + 1] for name, column in table.items()}
     for name in (
         "flatness",
