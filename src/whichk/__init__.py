@@ -28,7 +28,7 @@ _HOMES = {
     "silhouette_score": "methods",
     "sweep": "fitting.kmeans",
 }
-_SUBPACKAGES = ("datasets", "methods", "plots")
+_SUBPACKAGES = ("data", "datasets", "methods", "plots")
 __all__ = list(_HOMES)
 
 

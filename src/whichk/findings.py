@@ -13,6 +13,7 @@ from whichk.clusters.breakdown import Breakdown, break_down
 from whichk.clusters.profiles import Profiles, Trait, profiles_of, traits_of
 from whichk.clusters.silhouettes import row_silhouettes
 from whichk.data import Table
+from whichk.data.wording import odds
 from whichk.engines.threads import single_threaded_blas
 from whichk.fitting.fits import Fits
 from whichk.fitting.kmeans import checked_ks
@@ -75,7 +76,7 @@ class Findings:
     @property
     def headline(self) -> str:
         """The answer in one sentence."""
-        confidence = "" if self.confidence is None else f" (confidence {self.confidence:.0%})"
+        confidence = "" if self.confidence is None else f" (confidence {odds(self.confidence)})"
         if self.is_cut:
             return f"k = {self.k}: a practical cut, as there are no natural clusters."
         if self.k != self.verdict.k:

@@ -1,13 +1,13 @@
 """How columns that played no part in the clustering fall across the clusters."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from whichk.clusters.layout import grid
 from whichk.data import Table
-from whichk.data.wording import column_label, shown
+from whichk.data.table import Names, as_several
+from whichk.data.wording import column_label, percent, shown
 
 MOST_SHOWN = 5  # values of one cluster, in print
 MISSING = "(missing)"
@@ -31,19 +31,13 @@ class Breakdown(dict[str, CrossTab]):
         )
 
 
-def break_down(
-    table: Table, columns: str | int | Iterable[str | int], labels: np.ndarray, k: int, is_cut: bool
-) -> Breakdown:
+def break_down(table: Table, columns: Names, labels: np.ndarray, k: int, is_cut: bool) -> Breakdown:
     breakdown, labelled = Breakdown(), labels >= 0
     breakdown.noun = "segment of the practical cut" if is_cut else "cluster"
-    for name in map(
-        str, columns if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    ):
+    for name in map(str, as_several(columns)):
         levels, codes = table.groups(name)
         counts = np.zeros((k, len(levels) + 1), np.int64)
-        np.add.at(
-            counts, (labels[labelled], codes[labelled]), 1
-        )  # -1, for no value, lands in the last column
+        np.add.at(counts, (labels[labelled], codes[labelled]), 1)  # -1, for no value, is the last column
         breakdown[name] = (
             CrossTab((*levels, MISSING), counts) if counts[:, -1].any() else CrossTab(levels, counts[:, :-1])
         )
@@ -52,5 +46,7 @@ def break_down(
 
 def _commonest(levels: tuple[str, ...], counts: np.ndarray) -> str:
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    parts = [f"{shown(levels[j])} {counts[j] / counts.sum():.0%} ({counts[j]:,})" for j in order[:MOST_SHOWN]]
+    parts = [
+        f"{shown(levels[j])} {percent(counts[j] / counts.sum())} ({counts[j]:,})" for j in order[:MOST_SHOWN]
+    ]
     return ", ".join(parts) + f" and {len(order) - MOST_SHOWN:,} more" * (len(order) > MOST_SHOWN)

@@ -1,14 +1,9 @@
-"""Numbers and small tables as plain text."""
+"""Sentences and small tables as plain text."""
 
 import textwrap
 from collections.abc import Sequence
 
 WIDTH = 80
-
-
-def figure(value: float) -> str:
-    """A number to read rather than to compute with: 5,076 or 47.5 or 1.2e-06."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
 
 
 def wrapped(text: str, start: str = "  ") -> str:

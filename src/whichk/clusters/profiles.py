@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from whichk.clusters.layout import figure, grid
-from whichk.data.space import squared_norms
-from whichk.data.wording import column_label
+from whichk.clusters.layout import grid
+from whichk.data.space import moments, squared_norms
+from whichk.data.wording import column_label, figure, percent
 from whichk.fitting.fits import Fits
 from whichk.fitting.passes import group_means
 from whichk.fitting.sample import Sample
@@ -59,7 +59,7 @@ class Profiles(tuple[Profile, ...]):
             (
                 str(profile.cluster),
                 figure(profile.size),
-                f"{profile.share:.0%}",
+                percent(profile.share),
                 "" if np.isnan(profile.stability) else f"{profile.stability:.2f}",
                 f"{profile.description}; typical rows {', '.join(map(str, profile.typical_rows))}",
             )
@@ -86,15 +86,11 @@ def traits_of(
     is_dense = isinstance(values, np.ndarray)
     if is_dense:
         values = values - values[0].astype(np.float64)
-        values /= np.maximum(
-            np.abs(values).max(axis=0), np.finfo(float).tiny
-        )  # so that squares stay in range
-    mean, shares = weights @ values, np.bincount(labels, weights, k)[:, None]
-    variance = weights @ np.square(values - mean) if is_dense else weights @ values.power(2) - mean**2
-    differences = (
-        (group_means(values, labels, k, weights) - mean) * (shares > 0) / np.maximum(1 - shares, 1e-12)
-    )
-    effects = differences / np.sqrt(np.where(variance > 0, variance, np.inf))
+        values /= np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)  # keeps squares in range
+    (mean, spread), shares = moments(values, weights), np.bincount(labels, weights, k)[:, None]
+    offsets = (group_means(values, labels, k, weights) - mean) * (shares > 0)
+    differences = offsets / np.maximum(1 - shares, 1e-12)
+    effects = differences / np.where(spread > 0, spread, np.inf)
     # Among sparse counts such as words, the largest effects are those of the rarest, which say little.
     strengths = np.abs(effects) * (np.abs(effects) >= LEAST_EFFECT) if is_dense else differences
     centers, overall = fits.centers_at(k), fits.centers_at(1)[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.streams import stacked
 from whichk.engines.rows import ArrayRows, Block
 from whichk.engines.threads import Workers
 from whichk.fitting.fits import Fits
@@ -67,16 +68,14 @@ def _measure_block(
     known, known_labels, weights = reference
     labels, values = _labels(fits, block.values, k), fits.space.apply(block.values)
     if isinstance(values, np.ndarray):
-        values, stack = np.where(np.isnan(values), fits[k].centers[labels], values), np.vstack
-    else:
-        from scipy.sparse import vstack as stack  # type: ignore[no-redef]
+        values = np.where(np.isnan(values), fits[k].centers[labels], values)
     silhouettes, labelled = _undefined(block), np.flatnonzero(labels >= 0)
     # Sparse rows are also measured against each other, and then equal parts waste the fewest pairs.
     step = max(len(labels), 1) if isinstance(values, np.ndarray) else len(weights)
     for start in range(0, len(labelled), step):
         rows = labelled[start : start + step]
         joint = (
-            stack([known, values[rows]]),
+            stacked([known, values[rows]]),
             np.r_[known_labels, labels[rows]],
             np.pad(weights, (0, len(rows))),
         )

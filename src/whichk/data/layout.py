@@ -85,9 +85,7 @@ def find_layout(rows: Sequence[Sequence[str]], header_row: int | None = None) ->
         while (
             first and (filled[first - 1] == 0 or not n_words[first - 1]) and len(rows[first - 1]) == width > 1
         ):
-            if (
-                filled[first - 1] == 1 and words[first - 1, 0]
-            ):  # a title, rather than a row that lacks numbers
+            if filled[first - 1] == 1 and words[first - 1, 0]:  # a title, not a row that lacks numbers
                 break
             first -= 1
         return Layout(None, first, width)

@@ -190,12 +190,17 @@ def _mean(column: np.ndarray) -> float:
     return float(np.nanmean(column.astype(float) / 2**64) * 2**64)  # scaled, so that the sum cannot overflow
 
 
+def as_several(given: Any) -> Iterable[Any]:
+    """For an argument that takes one value or several. A string is one."""
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[str]:
     """The columns meant by names or positions. The name of a nested column means all of its parts."""
     if asked is None:
         return []
     found, present = [], set(names)
-    for item in asked if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]:
+    for item in as_several(asked):
         if isinstance(item, bool | np.bool_) or not isinstance(item, str | int | np.integer):
             raise TypeError(f"{argument} takes the names or positions of columns, not {item!r}.")
         name = " ".join(str(item).split())

@@ -30,7 +30,7 @@ def unusable(weights: np.ndarray) -> np.ndarray:
 
 def refuse_weight(row: int, weight: float) -> NoReturn:
     value = "missing" if np.isnan(weight) else f"{weight:g}"
-    raise ValueError(f"The weight of data row {row + 1:,} is {value}. Each sample_weight must be 0 or more.")
+    raise ValueError(f"The weight of data row {row + 1:,} is {value}. A sample_weight must be at least 0.")
 
 
 def refuse_weightless() -> NoReturn:

@@ -1,4 +1,4 @@
-"""Small pieces of the notes and messages about a table."""
+"""Small pieces of notes, messages and captions."""
 
 from collections.abc import Sequence
 
@@ -21,3 +21,24 @@ def listed(names: Sequence[str], most: int = 12) -> str:
 def column_label(name: str) -> str:
     """A column as the notes call it: a position reads badly without the word."""
     return f"column {name}" if name.isdecimal() else shown(name)
+
+
+def joined(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% by rounding alone."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def odds(confidence: float) -> str:
+    """A confidence is rounded, and never rules a k out."""
+    return percent(confidence) if confidence else "<1%"
+
+
+def figure(value: float) -> str:
+    """A number to read rather than to compute with: 5,076 or 47.5 or 1.2e-06."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"

@@ -36,9 +36,8 @@ class Opened:
         call = ", ".join(arguments)
         if len(call) > 60:
             call = "".join(f"\n    {argument}," for argument in arguments) + "\n"
-        lines = ["import whichk", *["import whichk.data"] * self.expression.startswith("whichk.data."), ""]
-        lines += [f"result = whichk.choose_k({call})", *[f"result = result.at({k})"] * (k is not None)]
-        return "\n".join([*lines, "print(result)", ""])
+        lines = [f"result = whichk.choose_k({call})", *[f"result = result.at({k})"] * (k is not None)]
+        return "\n".join(["import whichk", "", *lines, "print(result)", ""])
 
 
 def reading_options(given: Mapping[str, str]) -> dict[str, Any]:

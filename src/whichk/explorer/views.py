@@ -7,11 +7,10 @@ from anyio.from_thread import check_cancelled
 
 from whichk import plots
 from whichk.data.labelled import labelled_bytes
-from whichk.data.wording import counted
+from whichk.data.wording import counted, percent
 from whichk.explorer import limits
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
-from whichk.plots.style import percent
 from whichk.report import render
 from whichk.result import Result
 

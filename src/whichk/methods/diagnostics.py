@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.data.wording import joined
 from whichk.fitting.neighbours import components, normalised
 from whichk.fitting.study import Study
 from whichk.fitting.valleys import find_valleys
@@ -74,8 +75,7 @@ class Diagnostics:
 
 
 def _clusters(numbers: Sequence[int]) -> str:
-    *others, final = map(str, numbers)
-    return f"Clusters {', '.join(others)} and {final}" if others else f"Cluster {final}"
+    return f"Cluster{'s' * (len(numbers) > 1)} {joined(list(map(str, numbers)))}"
 
 
 def diagnose(study: Study, k: int) -> Diagnostics:

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.space import unit_rows
 from whichk.engines.threads import Workers
 from whichk.kernels.pairs import TILE, own_and_nearest
+from whichk.kernels.tiles import aligned
 
 CELL_ROWS = 128  # keeps float32 sums short; cells are added up in float64
 TASK_OPERATIONS = 4e7  # a few milliseconds
@@ -39,8 +41,8 @@ def euclidean(
     step = TILE * max(1, int(TASK_OPERATIONS / TILE / (n_met * (d + 8) + 4 * len(labelings) * n_cells)))
 
     def task(start: int) -> None:
-        tile, cell_sums = (_aligned(length, rows.dtype) for length in (d, n_cells))
-        scratch = tile, cell_sums, _aligned(sizes.shape[1], np.dtype(np.float64))
+        tile, cell_sums = (aligned((length, TILE), rows.dtype) for length in (d, n_cells))
+        scratch = tile, cell_sums, aligned((sizes.shape[1], TILE), np.float64)
         own_and_nearest(*data, start, min(start + step, n), *scratch, own, nearest)
 
     if n <= step:
@@ -64,13 +66,6 @@ def _cells(labelings: np.ndarray, goes_last: np.ndarray) -> tuple[np.ndarray, np
     return order, opens.cumsum() - 1, labels.compress(opens, axis=1)
 
 
-def _aligned(length: int, dtype: np.dtype) -> np.ndarray:
-    """(length, TILE) zeros that start on a cache line: vectors that straddle two load at half speed."""
-    buffer = np.zeros((length + 1) * TILE, dtype)
-    skip = -buffer.ctypes.data % 64 // dtype.itemsize
-    return buffer[skip : skip + length * TILE].reshape(length, TILE)
-
-
 def cosine(
     points: Any, labelings: np.ndarray, weights: np.ndarray, sizes: np.ndarray, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +73,7 @@ def cosine(
     points = unit_rows(points.astype(np.float64, copy=False))
 
     def task(labels: np.ndarray) -> np.ndarray:
-        members = membership(labels, weights)
+        members = _membership(labels, weights)
         counts, totals = members.sum(axis=1), (members @ points).T
         step = max(1, BLOCK_CELLS // len(counts))
         parts = []
@@ -99,7 +94,7 @@ def by_metric(
     """One labeling, with scikit-learn's distances: for sparse rows and for other metrics."""
     from sklearn.metrics import pairwise_distances_chunked
 
-    members = membership(labels, weights)
+    members = _membership(labels, weights)
     counts = members.sum(axis=1)
 
     def reduce(distances: np.ndarray, start: int) -> np.ndarray:
@@ -110,14 +105,7 @@ def by_metric(
     return own[None], nearest[None]
 
 
-def unit_rows(points: Any) -> Any:
-    """Dense or CSR rows at length 1. Rows of zeros stay."""
-    lengths = np.sqrt((points * points).sum(axis=1))
-    scaled = points * (1 / np.where(lengths > 0, lengths, 1))[:, None]
-    return scaled if isinstance(scaled, np.ndarray) else scaled.tocsr()
-
-
-def membership(labels: np.ndarray, weights: np.ndarray) -> Any:
+def _membership(labels: np.ndarray, weights: np.ndarray) -> Any:
     """A sparse (clusters, rows) matrix of weights, whose product with the rows sums each cluster."""
     from scipy import sparse
 

@@ -43,9 +43,7 @@ class Gabriel:
         if rules.dimensions(study) < 2 or points.shape[1] < 2 or len(points) < 2 * ROW_FOLDS:
             raise CannotRun(f"It needs at least 2 independent columns and {2 * ROW_FOLDS} rows.")
         points = points - points.mean(axis=0)
-        if (
-            sample.points.shape[1] < study.n_columns
-        ):  # principal components hold the signal in their first few
+        if sample.points.shape[1] < study.n_columns:  # the first few principal components hold the signal
             points = _turned(points, study.rng("gabriel components"))
         folds = _fold_errors(points, study)
         if self.correct:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.data.space import unit_rows
 from whichk.fitting.study import Study
 from whichk.methods import rules
-from whichk.methods.distances import unit_rows
 from whichk.methods.protocol import CannotRun, Curve
 from whichk.methods.rules import after
 from whichk.methods.samples import check_max_rows, draw, principal_axes

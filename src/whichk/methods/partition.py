@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from whichk.methods.distances import BLOCK_CELLS, membership, unit_rows
+from whichk.data.space import unit_rows
+from whichk.fitting.passes import group_means
+from whichk.methods.distances import BLOCK_CELLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,11 @@ class Partition:
 
     @cached_property
     def centres(self) -> np.ndarray:
-        return _dense(membership(self.labels, self.weights) @ self.points) / self.sizes[:, None]
+        by_cluster = self.labels, len(self.sizes), self.weights
+        centres = group_means(self.points, *by_cluster)
+        if isinstance(self.points, np.ndarray):  # a second pass puts the centre of equal rows exactly on them
+            centres += group_means(self.points - centres[self.labels], *by_cluster)
+        return centres
 
     @cached_property
     def mean(self) -> np.ndarray:
@@ -58,11 +64,8 @@ class Partition:
         """Dense rows and their labels, a few at a time."""
         step = max(1, BLOCK_CELLS // max(self.centres.shape))
         for start in range(0, len(self.labels), step):
-            yield _dense(self.points[start : start + step]), self.labels[start : start + step]
-
-
-def _dense(values: Any) -> np.ndarray:
-    return values if isinstance(values, np.ndarray) else values.toarray()
+            rows = self.points[start : start + step]
+            yield rows if isinstance(rows, np.ndarray) else rows.toarray(), self.labels[start : start + step]
 
 
 def calinski_harabasz(p: Partition) -> float:

@@ -1,12 +1,13 @@
 """The methods by name, and running a set of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
+from whichk.data.table import as_several
 from whichk.fitting.study import Study
 from whichk.methods.custom import Score
 from whichk.methods.elbow import Elbow
@@ -53,11 +54,8 @@ def resolve(methods: Any = None) -> list[Method]:
 
     Takes one or several; None is the default set. One that is given twice runs once.
     """
-    methods = DEFAULT if methods is None else methods
-    if isinstance(methods, str) or not isinstance(methods, Iterable):
-        methods = [methods]
     found: dict[str, Method] = {}
-    for method in map(_resolve_one, methods):
+    for method in map(_resolve_one, DEFAULT if methods is None else as_several(methods)):
         if found.setdefault(method.name, method) != method:
             raise ValueError(f"methods has two called {method.name!r}. Give one another name, with name=.")
     if not found:

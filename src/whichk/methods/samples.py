@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from whichk.data.space import unit_rows
 from whichk.fitting.study import Study
-from whichk.methods.distances import unit_rows
 from whichk.methods.rules import check_count
 
 DEFAULT_ROWS = 2000

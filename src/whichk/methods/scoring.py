@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from whichk.data.source import is_sparse
+from whichk.data.space import unit_rows
+from whichk.data.weights import checked_weights
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.kmeans import checked_seed
 from whichk.methods import distances, rules
@@ -100,7 +102,7 @@ def score(
         return float(np.average(values, weights=shares))
     points, cosine = points[counted].astype(np.float64, copy=False), metric == "cosine"
     clustering = Partition.of(
-        distances.unit_rows(points) if cosine else points, labels[counted], weights[counted], cosine
+        unit_rows(points) if cosine else points, labels[counted], weights[counted], cosine
     )
     with single_threaded_blas():
         return index.of(clustering, workers)
@@ -138,24 +140,20 @@ def _checked(X: Any, labels: Any, sample_weight: Any) -> tuple[Any, np.ndarray, 
     """Finite floats, labels from 0, and weights."""
     points = _points(X)
     n = points.shape[0]
-    labels = _one_per_row("labels", np.asarray(labels), n)
+    if np.shape(labels) not in ((n,), (n, 1)):
+        raise ValueError(f"labels has shape {np.shape(labels)}, but X has {n} rows. Give one for each.")
+    labels = np.ravel(labels)
     if labels.dtype == object:  # these may not sort
         numbers: dict[Any, int] = {}
         labels = np.array(
             [numbers.setdefault(repr(v) if isinstance(v, float) else v, len(numbers)) for v in labels]
         )
     labels = np.unique(labels, return_inverse=True)[1]
-    weights = (
-        np.ones(n)
-        if sample_weight is None
-        else _one_per_row("sample_weight", _floats("sample_weight", sample_weight), n)
-    )
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError("sample_weight must be finite numbers of at least 0, and not all 0.")
+    weights = checked_weights(1 if sample_weight is None else sample_weight, n)
     k, rows = np.count_nonzero(np.bincount(labels, weights)), np.ceil(weights).sum()
     if not 2 <= k < rows:
         raise ValueError(f"labels must name from 2 to n - 1 clusters, but name {k} for {rows:.0f} rows.")
-    return points, labels, weights.astype(np.float64)
+    return points, labels, weights
 
 
 def _points(X: Any) -> Any:
@@ -164,7 +162,7 @@ def _points(X: Any) -> Any:
 
         points = csr_array(X, dtype=np.float64, copy=True)
     else:
-        points = _floats("X", X)
+        points = _floats(X)
     points = points.reshape(-1, 1) if points.ndim == 1 else points
     if points.ndim != 2 or 0 in points.shape:
         raise ValueError(f"X must be a table with rows and columns, but has shape {points.shape}.")
@@ -173,17 +171,11 @@ def _points(X: Any) -> Any:
     return points
 
 
-def _floats(argument: str, values: Any) -> np.ndarray:
+def _floats(values: Any) -> np.ndarray:
     try:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
             return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"{argument} must hold only real numbers, with no text, dates or missing values.")
-
-
-def _one_per_row(argument: str, values: np.ndarray, n: int) -> np.ndarray:
-    if values.shape not in ((n,), (n, 1)):
-        raise ValueError(f"{argument} has shape {values.shape}, but X has {n} rows. Give one value for each.")
-    return values.ravel()
+    raise ValueError("X must hold only real numbers, with no text, dates or missing values.")

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from whichk.data.wording import odds
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.names import literal
@@ -19,7 +20,6 @@ from whichk.plots.style import (
     heading,
     inches,
     label,
-    percent,
 )
 
 MOST_COLUMNS = 12  # with more k than this, only those that have a backer are shown
@@ -34,10 +34,10 @@ def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None 
         name if titles.count(found.title) > 1 else found.title: found.pick
         for name, found in findings.curves.items()
     }
-    odds = {k: confidence for k, confidence in findings.candidates if confidence is not None}
-    lane = BARS + 0.3 if odds else 0
+    chances = {k: confidence for k, confidence in findings.candidates if confidence is not None}
+    lane = BARS + 0.3 if chances else 0
     ax = axes(ax, (4.8, max(3.5, 1.2 + 0.22 * (len(picks) + lane))))
-    backed = {findings.k, findings.verdict.k, true_k, *odds, *picks.values()}
+    backed = {findings.k, findings.verdict.k, true_k, *chances, *picks.values()}
     every = findings.ks.tolist() if len(findings.ks) <= MOST_COLUMNS else []
     ks = sorted({int(k) for k in (*backed, *every) if k})
     column = {k: place for place, k in enumerate(ks)}
@@ -53,8 +53,8 @@ def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None 
             column[true_k], FLOOR, len(picks), colors=INK, linewidths=0.8, linestyles="dashed", zorder=0.6
         )
     _picks(ax, picks, column, findings.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
-    if odds:
-        _confidence(ax, odds, column, findings.k, 1.5 * half)
+    if chances:
+        _confidence(ax, chances, column, findings.k, 1.5 * half)
     backers = sum(pick == findings.k for pick in picks.values())
     heading(ax, "Consensus", f"{backers} of {len(picks)} methods pick k = {findings.k}")
     return ax
@@ -71,7 +71,7 @@ def _picks(ax: Axes, picks: dict[str, int | None], column: dict[int, int], k: in
             ax.plot(column[pick], row, "o", color=ACCENT if pick == k else MUTED, markersize=0.8 * size)
 
 
-def _confidence(ax: Axes, odds: dict[int, float], column: dict[int, int], k: int, width: float) -> None:
+def _confidence(ax: Axes, chances: dict[int, float], column: dict[int, int], k: int, width: float) -> None:
     side = ax.get_yaxis_transform()
     ax.axhline(FLOOR, color=FAINT, linewidth=0.7)
     label(
@@ -86,15 +86,15 @@ def _confidence(ax: Axes, odds: dict[int, float], column: dict[int, int], k: int
         fontsize=SMALL + 0.5,
         fontweight="bold",
     )
-    heights = -(BARS - 0.8) * np.array(list(odds.values()))
-    colors = [ACCENT if other == k else FAINT for other in odds]
-    ax.bar([column[other] for other in odds], heights, width, FLOOR, color=colors)
-    for (other, confidence), height in zip(odds.items(), heights, strict=True):
+    heights = -(BARS - 0.8) * np.array(list(chances.values()))
+    colors = [ACCENT if other == k else FAINT for other in chances]
+    ax.bar([column[other] for other in chances], heights, width, FLOOR, color=colors)
+    for (other, confidence), height in zip(chances.items(), heights, strict=True):
         label(
             ax,
             column[other],
             FLOOR + height,
-            percent(confidence) if confidence else "<1%",
+            odds(confidence),
             0,
             1.5,
             ha="center",

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
+from whichk.data.wording import percent
 from whichk.engines.threads import single_threaded_blas
 from whichk.findings import Findings
 from whichk.methods import QUALITY_BANDS, Curve, Elbow, quality
@@ -33,7 +34,6 @@ from whichk.plots.style import (
     heading,
     label,
     nothing_to_draw,
-    percent,
 )
 
 INFORMATION = ("aic", "bic", "icl")

@@ -1,11 +1,10 @@
 """What sets the clusters apart: a heat map of their centres."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
+from whichk.data.space import moments
 from whichk.engines.threads import single_threaded_blas
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
@@ -81,7 +80,7 @@ def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
     study, sample = findings.study, findings.sample
     values = findings.fits.space.apply(sample.values)
     with single_threaded_blas():
-        mean, spread = study.shared("feature moments", lambda: _moments(values, sample.weights))
+        mean, spread = study.shared("feature moments", lambda: moments(values, sample.weights))
         offsets = np.nan_to_num(cluster_means(study, values, findings.k) - mean)
     deviations = offsets / np.where(spread > 0, spread, np.inf)
     features = np.arange(len(mean))
@@ -92,17 +91,6 @@ def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
         features = np.array(list(dict.fromkeys(turns.tolist()))[:MOST_FEATURES])
         features = features[np.argsort(strengths[:, features].argmax(axis=0), kind="stable")]
     return features, deviations[:, features].T
-
-
-def _moments(values: Any, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and standard deviation, which is 0 where it only reflects rounding."""
-    weights = weights / weights.sum()
-    mean = weights @ values
-    is_dense = isinstance(values, np.ndarray)
-    spread = np.sqrt(
-        np.abs(weights @ np.square(values - mean) if is_dense else weights @ values.power(2) - mean**2)
-    )
-    return mean, spread * (spread > 1e-12 * np.abs(mean))
 
 
 def center_texts(centers: np.ndarray) -> list[str]:

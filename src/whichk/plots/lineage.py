@@ -4,11 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from whichk.data.wording import percent
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors, flows
 from whichk.plots.names import feature_text
-from whichk.plots.style import PAPER, heading, inches, k_axis, percent
+from whichk.plots.style import PAPER, heading, inches, k_axis
 from whichk.plots.view import cluster_means, principal_components, view_of
 
 FAINTEST = 0.02  # a flow of less than this share of the cluster that it feeds is not drawn

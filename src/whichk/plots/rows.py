@@ -9,13 +9,13 @@ from matplotlib.collections import PolyCollection
 from matplotlib.scale import FuncScale
 from matplotlib.ticker import FixedLocator
 
-from whichk.data.wording import counted
+from whichk.data.wording import counted, percent
 from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
 from whichk.plots.marks import draw_badges, draw_centers, draw_points, draw_regions, fit_limits
 from whichk.plots.names import feature_text
-from whichk.plots.style import FAINT, Numbers, heading, inches, label, percent, shifted
+from whichk.plots.style import FAINT, Numbers, heading, inches, label, shifted
 from whichk.plots.view import View, cluster_means, pieces, shown_at, view_of
 
 FAR = 2  # widths of the bulk of the rows; those further out would squash it, so they are left outside

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from whichk.data.wording import percent
 from whichk.findings import Findings
 from whichk.methods import Diagnostics
 from whichk.plots.canvas import axes
@@ -20,7 +21,6 @@ from whichk.plots.style import (
     inches,
     label,
     nothing_to_draw,
-    percent,
     shifted,
     spread,
 )

@@ -147,11 +147,6 @@ def numbers(values: np.ndarray, step: float) -> list[str]:
     ]
 
 
-def percent(share: float) -> str:
-    """Never 0% or 100% by rounding alone."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
 class Numbers(Formatter):
     """Tick labels that stand alone, with no offset or power of ten in a corner."""
 

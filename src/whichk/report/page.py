@@ -11,13 +11,13 @@ import whichk
 from whichk import plots
 from whichk.data import atomic_write
 from whichk.data.output import FilePath
-from whichk.data.wording import listed
+from whichk.data.wording import figure, listed, percent
 from whichk.findings import Findings
 from whichk.fitting.clusterer import Clusterer
 from whichk.methods import NAMES, Method, resolve
 from whichk.plots.colors import ink_on
-from whichk.plots.style import number, percent
-from whichk.report.sections import clusterings, evidence, figure
+from whichk.plots.style import number
+from whichk.report.sections import clusterings, evidence, picture_of
 
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
 MOST_COLUMNS = 60  # to name
@@ -32,12 +32,12 @@ def render(findings: Findings) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=_amount)
+    environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure)
     beside_figures = tuple(note for curve in findings.curves.values() for note in curve.notes)
     return environment.get_template("report.html").render(
         findings=findings,
         source=findings.input_path.name if findings.input_path else "",
-        consensus=figure(plots.consensus, findings, "Which method picks which k"),
+        consensus=picture_of(plots.consensus, findings, "Which method picks which k"),
         clusterings=clusterings(findings),
         evidence=evidence(findings),
         notes=[note for note in findings.notes if not note.endswith(beside_figures)],
@@ -102,10 +102,6 @@ def _is_weighted(findings: Findings) -> bool:
 
 def _score(value: float) -> str:
     return f"{value:z.2f}" if math.isfinite(value) else number(value)
-
-
-def _amount(size: float) -> str:
-    return f"{size:,.0f}" if size >= 100 else number(size)
 
 
 def _as_applied(asked: str, applied: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from whichk import plots
+from whichk.data.wording import percent
 from whichk.findings import Findings
 from whichk.plots.canvas import Size
 from whichk.plots.heatmap import center_texts, telling_features
 from whichk.plots.panels import ks_around
-from whichk.plots.style import percent
 
 SWITCH = (3, 5)  # the fewest and the most k to offer
 CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large across half a desktop
@@ -60,7 +60,7 @@ class Card:
     is_wide: bool = False
 
 
-def figure(
+def picture_of(
     plot: Callable[..., Any],
     findings: Findings,
     alt: str,
@@ -93,23 +93,25 @@ def evidence(findings: Findings) -> list[Card]:
         verdict = f"{curve.title} picks k = {curve.pick}." if curve.pick else f"{curve.title} has no pick."
         cards.append(
             Card(
-                figure(plots.curve, findings, f"{curve.title} against k", name, size=CARD),
+                picture_of(plots.curve, findings, f"{curve.title} against k", name, size=CARD),
                 verdict,
                 curve.reading,
                 curve.notes,
             )
         )
         if name == "elbow":
-            picture = figure(plots.variance_explained, findings, "Variance explained against k", size=CARD)
+            picture = picture_of(
+                plots.variance_explained, findings, "Variance explained against k", size=CARD
+            )
             cards.append(Card(picture, "Variance explained.", VARIANCE))
         elif name == "gap":
-            picture = figure(
+            picture = picture_of(
                 plots.dispersion, findings, "Observed and expected log WCSS against k", size=CARD
             )
             cards.append(Card(picture, "Where the gap comes from.", DISPERSION))
     if len(findings.ks) > 1:
         is_wide = len(findings.ks) > MANY
-        picture = figure(
+        picture = picture_of(
             plots.clustergram, findings, "Clustergram", size=WIDE_CARD if is_wide else CARD, is_busy=True
         )
         cards.append(Card(picture, "The clustergram.", CLUSTERGRAM, is_wide=is_wide))
@@ -124,11 +126,13 @@ def _clustering(at: Findings, findings: Findings) -> Clustering:
         at,
         _tag(findings, k),
         plots.cluster_colors(at, k),
-        figure(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size, is_busy=True),
-        figure(plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size, is_busy=k > BUSY)
+        picture_of(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size, is_busy=True),
+        picture_of(
+            plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size, is_busy=k > BUSY
+        )
         if k > 1
         else None,
-        figure(plots.profiles, at, f"Heat map of the centres at k = {k}", is_busy=k > BUSY)
+        picture_of(plots.profiles, at, f"Heat map of the centres at k = {k}", is_busy=k > BUSY)
         if k > 1
         else None,
         [at.features[j] for j in features],

@@ -43,18 +43,8 @@ def as_json(findings: Findings) -> str:
 
 _FIELDS = (
     *("k", "confidence", "structure", "candidates", "segments", "picks", "skipped", "reasons", "notes"),
-    *(
-        "rows",
-        "columns",
-        "features",
-        "scale",
-        "metric",
-        "ks",
-        "wcss",
-        "variance_explained",
-        "scores",
-        "errors",
-    ),
+    *("rows", "columns", "features", "scale", "metric"),
+    *("ks", "wcss", "variance_explained", "scores", "errors"),
 )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from whichk.clusters.layout import figure, grid, wrapped
+from whichk.clusters.layout import grid, wrapped
 from whichk.clusters.profiles import in_words, title_of
-from whichk.data.wording import listed
+from whichk.data.wording import figure, listed, odds, percent, shown
 from whichk.findings import Findings
 
 MOST_CLUSTERS = 12
@@ -26,7 +26,7 @@ def alternatives(findings: Findings) -> list[str]:
     lines = []
     if others := [(k, confidence) for k, confidence in findings.candidates if k != findings.k]:
         named = (
-            f"k = {k}" + ("" if confidence is None else f" ({confidence:.0%})") for k, confidence in others
+            f"k = {k}" + ("" if confidence is None else f" ({odds(confidence)})") for k, confidence in others
         )
         lines.append(f"Other candidates: {', '.join(named)}.")
     if findings.cut.is_cut and findings.k == 1:
@@ -62,7 +62,7 @@ def cluster_rows(findings: Findings) -> list[tuple[str, ...]]:
     if cut.k == 1:
         return []
     rows = [
-        (str(i), figure(size), f"{size / cut.sizes.sum():.0%}", in_words(traits))
+        (str(i), figure(size), percent(size / cut.sizes.sum()), in_words(traits))
         for i, (size, traits) in enumerate(zip(cut.sizes[:MOST_CLUSTERS], cut.traits, strict=False))
     ]
     more = [("", "", "", f"and {cut.k - MOST_CLUSTERS} more")] * (cut.k > MOST_CLUSTERS)
@@ -70,5 +70,4 @@ def cluster_rows(findings: Findings) -> list[tuple[str, ...]]:
 
 
 def _bullets(sentences: Iterable[str]) -> str:
-    printable = ("".join(letter if letter.isprintable() else " " for letter in text) for text in sentences)
-    return "\n".join(wrapped(text, "  - ") for text in printable)
+    return "\n".join(wrapped(shown(text, len(text)), "  - ") for text in sentences)
