@@ -1,14 +1,63 @@
-"""Redraw the pictures of the README and of docs/plots.md: python scripts/figures.py"""
+"""Redraw the pictures of the README, the docs and the guide: python scripts/figures.py"""
 
 from pathlib import Path
 
-import whichk
-from whichk import datasets, plots
+from matplotlib import rc_context
 
-IMAGES = Path(__file__).parent.parent / "docs" / "images"
+from whichk import choose_k, datasets, plots
 
-penguins, pair = whichk.choose_k(datasets.penguins()), whichk.choose_k(datasets.close_pair().X)
-(IMAGES / "overview.png").write_bytes(plots.image(plots.overview, penguins, format="png", dpi=110))
-(IMAGES / "silhouettes.png").write_bytes(
-    plots.image(plots.silhouette_panels, pair, range(3, 7), format="png", dpi=90)
-)
+DOCS = Path(__file__).parent.parent / "docs"
+SIZE = (4.1, 3.2)  # inches: two fit side by side in a column of text
+
+
+def draw_images() -> None:
+    penguins, pair = choose_k(datasets.penguins()), choose_k(datasets.close_pair().X)
+    overview = plots.image(plots.overview, penguins, format="png", dpi=110)
+    silhouettes = plots.image(plots.silhouette_panels, pair, range(3, 7), format="png", dpi=90)
+    (DOCS / "images" / "overview.png").write_bytes(overview)
+    (DOCS / "images" / "silhouettes.png").write_bytes(silhouettes)
+
+
+def draw_guide() -> None:
+    blobs, pair, noise, nested, rings, stretched = (
+        choose_k(datasets.GENERATORS[name]().X, range(1, 11), scale="none")
+        for name in ("blobs", "close_pair", "no_clusters", "nested", "rings", "stretched")
+    )
+    penguins = choose_k(datasets.penguins()).at(3)
+
+    def by(method, result):
+        """Marked at the method's own pick, rather than at the verdict."""
+        return result.at(result.picks[method])
+
+    figures = {
+        "blobs-4": (plots.scatter, blobs, 4),
+        "blobs-elbow": (plots.elbow, by("elbow", blobs)),
+        **{f"pair-{k}": (plots.scatter, pair, k) for k in (3, 4, 5, 6, 8)},
+        **{f"pair-diagram-{k}": (plots.silhouette_diagram, pair, k) for k in (4, 5, 6)},
+        "pair-elbow": (plots.elbow, by("elbow", pair)),
+        "pair-silhouette": (plots.silhouette, by("silhouette", pair)),
+        "pair-dispersion": (plots.dispersion, by("gap", pair)),
+        "pair-gap": (plots.gap, by("gap", pair)),
+        "pair-information": (plots.information, by("bic", pair)),
+        "pair-prediction": (plots.stability, by("prediction_strength", pair)),
+        "noise-4": (plots.scatter, noise, 4),
+        "noise-variance": (plots.variance_explained, noise.at(4)),
+        "noise-silhouette": (plots.silhouette, by("silhouette", noise)),
+        "noise-dispersion": (plots.dispersion, by("gap", noise)),
+        "noise-gap": (plots.gap, by("gap", noise)),
+        "nested-6": (plots.scatter, nested, 6),
+        "nested-consensus": (plots.consensus, nested),
+        "rings-2": (plots.scatter, rings, 2),
+        "stretched-information": (plots.information, by("bic", stretched)),
+        "stretched-chopped": (plots.scatter, stretched, stretched.picks["bic"]),
+        "penguins-3": (plots.scatter, penguins),
+        "penguins-profiles": (plots.profiles, penguins),
+    }
+    with rc_context({"svg.hashsalt": "guide"}):  # the same ids on every run
+        for name, drawing in figures.items():
+            (DOCS / "guide" / "figures" / f"{name}.svg").write_bytes(plots.image(*drawing, size=SIZE))
+
+
+if __name__ == "__main__":
+    draw_images()
+    draw_guide()
