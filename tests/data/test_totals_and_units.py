@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 import whichk
 from whichk.data import prepare, read, streams
+from whichk.data.labelled import labelled_bytes
 
 VALUES = np.random.default_rng(0).uniform(10, 99, (60, 2)).round(1)
 
@@ -28,7 +29,7 @@ def test_subtotals_and_their_totals_are_skipped(label):
         rows += lines(half.sum(axis=0), "Region total")
     table = prepare(source(rows + lines(VALUES.sum(axis=0), "Total of all")))
     assert_array_equal(table.rows.values, VALUES)
-    assert table.notes[0].startswith(f'Skipped 9 rows of totals, from "{label}')
+    assert table.notes[0] == "Skipped 9 rows of totals, the first below data row 10."
 
 
 def test_a_last_row_of_sums_needs_no_label():
@@ -60,6 +61,11 @@ def test_another_unit_is_never_taken_for_the_columns_own(tmp_path, monkeypatch, 
     result.save(tmp_path / "model.json")
     with pytest.raises(ValueError, match="lb"):
         whichk.load(tmp_path / "model.json").predict(source(lines(VALUES, unit=" lb")))
+
+
+def test_a_negative_amount_with_a_unit_is_written_as_text():
+    written = labelled_bytes(source(["x,-5 kg,-5", "y,6 kg,7"]), [0, 1])
+    assert written.splitlines()[1] == b"x,'-5 kg,-5,0"
 
 
 def test_names_with_units_are_still_a_header():

@@ -34,7 +34,10 @@ def run(command: Callable[..., None], name: str, words: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return READER_LEFT
-    except (ValueError, TypeError, ImportError, OSError) as error:
+    except OSError as error:
+        say(f"whichk: {error.filename}: {error.strerror}." if error.filename else f"whichk: {error}")
+        return BAD_INPUT
+    except (ValueError, TypeError, ImportError) as error:
         say(f"whichk: {error}")
         return BAD_INPUT
     except MemoryError:

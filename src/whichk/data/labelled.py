@@ -154,9 +154,8 @@ def _inert(column: pl.Series) -> pl.Series:
         return column
     text = column.gather(suspects)
     cells = numbers.interpret(text)
-    harmless = (cells["text"].is_null() | cells["number"].is_not_null()) & ~text.str.contains(
-        "=", literal=True
-    )
+    is_number = cells["number"].is_not_null() & numbers.units(cells).is_null()
+    harmless = (cells["text"].is_null() | is_number) & ~text.str.contains("=", literal=True)
     return column.clone().scatter(suspects, text.zip_with(harmless, "'" + text))
 
 

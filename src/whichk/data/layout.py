@@ -127,8 +127,8 @@ def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[np.ndar
     keep = ~repeats & (np.arange(len(body)) < end)
     if len(totals := np.flatnonzero(total_rows(body[:end]))):
         keep[totals] = False
-        first = shown(" ".join(_cells(body, int(totals[0]))).strip(), 30)
-        notes.append(f'Skipped {counted(len(totals), "row")} of totals, from "{first}".')
+        found = counted(len(totals), "row")  # not by its label, which a report must not show
+        notes.append(f"Skipped {found} of totals, the first below data row {totals[0]:,}.")
     return keep, notes + below
 
 
