@@ -15,6 +15,7 @@ import pytest
 
 import whichk
 from whichk.cli import main
+from whichk.data import streams
 from whichk.explorer import limits, serve
 
 DEMO = {"shape": "blobs", "clusters": 3, "rows": 60, "spread": 1, "seed": 0}
@@ -189,3 +190,25 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_a_missing_file_is_refused_before_serving(tmp_path):
     with pytest.raises(ValueError, match="Cannot read"):
         serve(tmp_path / "absent.csv")
+
+
+@pytest.mark.filterwarnings("ignore:Using `httpx`")
+def test_a_streamed_file_can_be_explored_and_its_labels_downloaded(table, new_tab, monkeypatch):
+    from starlette.testclient import TestClient
+
+    from whichk.explorer.app import create_app
+    from whichk.explorer.tables import open_file
+
+    expected = whichk.choose_k(table, columns=["x", "y"])
+    monkeypatch.setattr(streams, "STREAMED_BYTES", 0)
+    given = open_file(table)
+    assert isinstance(given.source, streams.Stream)
+    with TestClient(create_app("key", given), "http://localhost", headers={"X-Whichk-Key": "key"}) as client:
+        tab = new_tab(client)
+        assert tab.open("given").json()["used"] == ["x", "y", "noise"]
+        assert tab.run(columns=["x", "y"])["verdict"]["headline"] == expected.headline
+        assert len(tab.get("at", k=4).json()["clusters"]) == 4
+        assert "shop.csv" in tab.get("report", k=3).text
+        for suffix, read in ((".csv", pl.read_csv), (".parquet", pl.read_parquet)):
+            labelled = read(tab.get("labels", k=3, format=suffix).content)
+            assert labelled["cluster"].to_list() == expected.labels_at(3).tolist()
