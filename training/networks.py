@@ -28,7 +28,7 @@ def input_scales(table):
 
 
 def fit(table, lengths, gradient, n_networks, epochs):
-    """`table` holds the rows of each case in turn. `gradient(scores, rows, lengths)` is that of their loss."""
+    """`table` holds the rows of each case in turn. `gradient(scores, rows, lengths)` is of their loss."""
     scorer, starts = Scorer(input_scales(table), []), np.cumsum(lengths) - lengths
     encoded = scorer.encoded(table)
     for seed in range(n_networks):

@@ -1,4 +1,4 @@
-"""Filled regions in two or three columns, as on a map or a drawing: unlike in extent, parted by narrow gaps."""
+"""Filled regions in two or three columns, as on a map: unlike in extent, parted by narrow gaps."""
 
 import numpy as np
 from groups import between, one_of, rotation

@@ -148,7 +148,7 @@ def sentences(rng):
 
 
 def purchases(rng):
-    """Amounts that are often zero. By chance alone that makes no groups, nor does a yes/no column beside them."""
+    """Amounts that are often zero. Zeros by chance make no groups, nor does a yes/no column."""
     k = 1 if rng.random() < 0.55 else rng.integers(2, 7)
     d = round(between(rng, 1, 15)) if k == 1 else k * rng.integers(1, 4) + rng.integers(3)
     labels = np.repeat(np.arange(k), np.minimum(draw_sizes(rng, k, 50), 1500))

@@ -98,7 +98,7 @@ def calibrate(ranker, cases):
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1)):
         band = (confidence > low) & (confidence <= high)
         print(
-            f"| {low} to {high} | {band.sum()} | {confidence[band].mean():.1%} | {is_right[band].mean():.1%} |"
+            f"{low} to {high}: {band.sum()} cases, {confidence[band].mean():.1%}, {is_right[band].mean():.1%}"
         )
 
 

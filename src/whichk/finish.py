@@ -91,7 +91,7 @@ def _starts(
     is_guided = core.weights.max() > 1 or evidence.curves["guided"][anchor - 1] > 0
     ladder, is_small = Ladder(points, weights, rng, workers), len(points) <= CONVERGED_ROWS
     if not is_stray.any():
-        ladder.climb(top, chains=2, rounds=2 if is_small else 1).adopt(starts)
+        ladder.climb(top, chains=2, rounds=2 if is_small else 1, thorough=True).adopt(starts)
         kept = anchor if is_guided or not is_small else 0
         starts = [own if k == kept else ladder.centers(k) for k, own in enumerate(starts[: ladder.top], 1)]
     elif top > len(starts):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from whichk.data.schema import Schema
-from whichk.data.space import Space, squared_norms
+from whichk.data.space import Space, moments, squared_norms
 from whichk.data.wording import column_label, listed
 
 SCALES = ("auto", "none", "standard", "robust", "log")
@@ -122,10 +122,7 @@ class Columns:
         return np.where(self.one_hot, typical / np.where(joint > 0, joint, 1), factors)
 
     def _spread(self, values: Any) -> np.ndarray:
-        mean = self.weights @ values
-        if self.is_sparse:
-            return np.sqrt(np.maximum(self.weights @ values.power(2) - mean**2, 0))
-        return np.sqrt(self.weights @ np.square(values - mean)) * (np.ptp(values, axis=0) > 0)
+        return moments(values, self.weights)[1]
 
     def _tamed(self, values: np.ndarray) -> np.ndarray:
         """Wild cells pulled in: one typing error would otherwise set its column's scale."""
@@ -165,7 +162,7 @@ class Columns:
         if not is_amount.any():
             return is_amount
         values = self._tamed(self.values)
-        mean, spread = self.weights @ values, self._spread(values)
+        mean, spread = moments(values, self.weights)
         z = (values - mean) / np.where(spread > 0, spread, 1)
         skew = self.weights @ (z * z * z)
         is_amount &= spread > 0.4 * mean  # else the log is nearly a straight line

@@ -106,7 +106,7 @@ def fit_all_rows(
     kept = fits[:1]
     for fit in fits[1:]:
         if not fit.sizes.all() or fit.wcss > kept[-1].wcss:
-            grown = _grown(kept[-1].centers, len(fit.centers), space.apply(sample.values))
+            grown = _grown(kept[-1].centers, len(fit.centers), space.apply(sample.values), space.cosine)
             [fit] = polish(rows, space, [grown], workers, passes, tolerance)
             if not fit.sizes.all():  # there are no more distinct rows
                 break
@@ -115,17 +115,18 @@ def fit_all_rows(
     return Fits(by_k, kept[0].wcss, rows, space, workers)
 
 
-def _grown(centers: np.ndarray, k: int, values: Any) -> np.ndarray:
+def _grown(centers: np.ndarray, k: int, values: Any, cosine: bool) -> np.ndarray:
     """`centers` and the rows farthest from them, which cannot have a higher WCSS than `centers` alone."""
+    lengths = squared_norms(values)
+    can_lead = lengths > 0.5 if cosine else True  # a row of zeros points nowhere
     while len(centers) < k:
         labels = nearest_centers(values, [centers])[0]
         if isinstance(values, np.ndarray):
-            farthest = values[squared_norms(values - centers[labels]).argmax()]
+            farthest = values[(squared_norms(values - centers[labels]) * can_lead).argmax()]
         else:
-            closeness = (
-                2 * (values @ centers.T)[np.arange(len(labels)), labels] - squared_norms(centers)[labels]
-            )
-            farthest = values[[(squared_norms(values) - closeness).argmax()]].toarray()
+            products = (values @ centers.T)[np.arange(len(labels)), labels]
+            squares = lengths - 2 * products + squared_norms(centers)[labels]
+            farthest = values[[(squares * can_lead).argmax()]].toarray()
         centers = np.vstack([centers, farthest])
     return centers
 

@@ -102,8 +102,10 @@ def fit_kmeans(rows: Rows, space: Space, sample: Sample, ks: np.ndarray, seed: i
     is_dense = isinstance(values, np.ndarray)
     points = values if is_dense else dense_points(values, rng)
     # Few points are cheap to search, and also have the most rugged landscape.
-    rounds = 2 if points.size <= 2**17 else 1
-    ladder = Ladder(points, sample.weights, rng, workers).climb(ks[-1], chains=2, rounds=rounds)
+    rounds = 2 if points.size <= 2**19 else 1
+    ladder = Ladder(points, sample.weights, rng, workers).climb(
+        ks[-1], chains=2, rounds=rounds, thorough=True
+    )
     starts = [ladder.centers(k) for k in sorted({1, *ks}) if k <= ladder.top]
     if len(sample) <= CONVERGED_ROWS:
         starts = ladder.settle(starts, tolerance=0)

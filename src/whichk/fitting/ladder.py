@@ -4,7 +4,8 @@ Each fit starts from its neighbours: up the ladder by adding a centre, down it b
 from a regrouping of the finest fit's centres. The best fit at each k is kept.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from whichk.kernels.lloyd import CANDIDATES, Best, Points, new_state, walk
 from whichk.kernels.regroup import regroup
 from whichk.kernels.tiles import TILE, aligned, tiled
 
-SEARCH_TOLERANCE = 2e-5
+SEARCH_TOLERANCE, ROUGH_TOLERANCE = 2e-5, 0.02
 SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
-MAX_REGROUPED = 48
+MAX_REGROUPED, THOROUGH_STARTS = 72, 20
+STILL_FALLING = 0.5  # k times the relative fall in WCSS over two rungs, above which groups may remain
 # Below this ratio of a cluster's squared radius to the data's, float32 coordinates blur the cluster.
 FLOAT32_FLOOR = 1e-9
 
@@ -29,6 +31,13 @@ def as_points(rows: np.ndarray, weights: np.ndarray) -> Points:
 
 def _rung(k: int) -> slice:
     return slice(k * (k - 1) // 2, k * (k + 1) // 2)
+
+
+def _last_cliff(wcss: np.ndarray) -> int:
+    """The largest k after which every further centre gains far less, as once each group has one; else 0."""
+    drops = -np.diff(wcss)
+    cliffs = np.flatnonzero(drops[:-1] > 3 * np.maximum.accumulate(drops[::-1])[::-1][1:])
+    return int(cliffs[-1]) + 2 if len(cliffs) else 0
 
 
 class Ladder:
@@ -62,8 +71,11 @@ class Ladder:
     def centers(self, k: int) -> np.ndarray:
         return self._best.centers[_rung(k)] * self._unit + self._origin
 
-    def climb(self, k_max: int, *, chains: int = 1, rounds: int = 1) -> "Ladder":
-        """Fit every k up to `k_max`: `rounds` times, `chains` independent walks share their best fits."""
+    def climb(self, k_max: int, *, chains: int = 1, rounds: int = 1, thorough: bool = False) -> "Ladder":
+        """Fit every k up to `k_max`: `rounds` times, `chains` independent walks share their best fits.
+
+        `thorough` tries harder to find which groups should share a centre where there are more groups than k.
+        """
         low, top = self.top, min(k_max + SPARE_RUNGS, len(self._weights))
         if top <= low:
             return self
@@ -77,9 +89,11 @@ class Ladder:
                 self._points = as_points(self._centered, self._weights)
                 self._best = self._best._replace(centers=self._best.centers.astype(np.float64))
                 self._best.wcss[2:] = np.inf
-                return self.climb(k_max, chains=chains, rounds=rounds)
-            if number == 0:
-                self._regroup(min(self.top, MAX_REGROUPED), starts=4 * chains * rounds)
+                return self.climb(k_max, chains=chains, rounds=rounds, thorough=thorough)
+            if number == 0 and thorough:
+                self._regroup(*self._finer(), starts=THOROUGH_STARTS, tasks=chains)
+            elif number == 0:
+                self._regroup(self._best, min(self.top, MAX_REGROUPED), starts=4 * chains * rounds)
         return self
 
     def adopt(self, starts: Sequence[np.ndarray]) -> None:
@@ -109,21 +123,35 @@ class Ladder:
         n_distinct = len(np.unique(self._centered, axis=0))
         return n_distinct > self.top
 
-    def _regroup(self, finest: int, starts: int) -> None:
-        if finest < 4:
+    def _finer(self) -> tuple[Best, int]:
+        """A table with a fit whose clusters are whole groups, if a quick climb beyond the top finds one."""
+        top, wcss = self.top, self._best.wcss
+        last = min(3 * top + 4, MAX_REGROUPED, len(self._weights))
+        is_falling = 3 < top < last - 1 and wcss[top - 2] > wcss[top] * (1 + STILL_FALLING / top)
+        if not is_falling or _last_cliff(wcss[1 : top + 1]) > top / 4:
+            return self._best, min(top, MAX_REGROUPED)
+        table = self._widened(self._best, last)
+        self._walk([[(k - 1, k) for k in range(top + 1, last + 1)]], into=table, tolerance=ROUGH_TOLERANCE)
+        reached = table.wcss[np.isfinite(table.wcss)]
+        return table, cliff if (cliff := _last_cliff(reached)) >= top else len(reached)
+
+    def _regroup(self, table: Best, finest: int, starts: int, tasks: int = 1) -> None:
+        top = min(self.top, finest - 1)
+        if top < 2:
             return
-        centers, mass = self._best.centers[_rung(finest)].astype(np.float64), self._best.mass[_rung(finest)]
+        centers, mass = table.centers[_rung(finest)].astype(np.float64), table.mass[_rung(finest)]
         products = centers @ centers.T
         between = np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
-        groups, costs = np.zeros((finest - 1, finest), np.int64), np.full(finest - 1, np.inf)
-        regroup(
-            between, mass, self._rng.random((starts, finest)), groups, costs, np.zeros((finest + 4, finest))
+        draws, costs = self._rng.random((tasks, starts, finest)), np.full((tasks, top + 1), np.inf)
+        groups, work = np.zeros((tasks, top + 1, finest), np.int64), np.zeros((tasks, top + 4, finest))
+        self._run(
+            lambda i: regroup(between, mass, draws[i], groups[i], costs[i], work[i]), range(tasks), tasks == 1
         )
-        # Lloyd's iteration will recover what is lost by keeping the fine clusters whole.
-        estimate, present = self._best.wcss[finest] + costs, self._best.wcss[: finest - 1]
-        promising = [k for k in range(2, finest - 1) if estimate[k] < 1.05 * present[k]]
-        promising = [k for k in promising if abs(estimate[k] / present[k] - 1) > 1e-6]
-        if promising:
+        groups, costs = groups[costs.argmin(axis=0), np.arange(top + 1)], costs.min(axis=0)
+        # Lloyd's iteration will recover some of what is lost by keeping the fine clusters whole.
+        estimate, present = table.wcss[finest] + costs, self._best.wcss
+        promising = [k for k in range(2, top + 1) if 1e-6 * present[k] < abs(estimate[k] - present[k])]
+        if promising := [k for k in promising if estimate[k] < 1.08 * present[k]]:
             shares = [(groups[k] == np.arange(k)[:, None]) * mass for k in promising]
             means = [share @ centers / np.maximum(share.sum(axis=1)[:, None], 1e-300) for share in shares]
             self._walk(self._shares(promising), self._table(means))
@@ -151,12 +179,16 @@ class Ladder:
 
         tasks = [(np.array(steps), self._rng.random((len(steps), CANDIDATES))) for steps in routes]
         is_brief = len(tasks) == 1 and self._points.rows.size * tasks[0][0].sum() < 2**24
-        for found in [run(tasks[0])] if is_brief else self._workers.map(run, tasks):
+        for found in self._run(run, tasks, is_brief):
             if found is not best:
                 better = found.wcss < best.wcss
                 rows = np.repeat(better, np.arange(len(better)))
                 best.wcss[better] = found.wcss[better]
                 best.centers[rows], best.mass[rows] = found.centers[rows], found.mass[rows]
+
+    def _run(self, function: Callable[[Any], Any], tasks: Iterable[Any], is_brief: bool) -> list[Any]:
+        """A brief task is done here, sooner than a thread could be woken."""
+        return list(map(function, tasks)) if is_brief else self._workers.map(function, tasks)
 
     def _empty(self, top: int) -> Best:
         rows, size = self._points.rows, _rung(top).stop

@@ -8,8 +8,8 @@ import numpy as np
 
 from whichk.kernels.jit import kernel
 from whichk.kernels.simd import LANES, fma, if_less, load, splat, sqrt, store, widen
+from whichk.kernels.tiles import TILE
 
-TILE = 2 * LANES  # rows that are scored together
 STEP = 4  # rows that they meet at a time: 8 accumulators, which stay in registers
 
 

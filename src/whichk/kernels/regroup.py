@@ -6,10 +6,10 @@ revise. On the centres of a finer fit, each try costs microseconds.
 
 import numpy as np
 
-from whichk.kernels.jit import kernel
+from whichk.kernels.jit import REORDER, kernel
 
 
-@kernel()
+@kernel(fastmath=REORDER)
 def regroup(
     between: np.ndarray,
     mass: np.ndarray,
@@ -31,8 +31,9 @@ def regroup(
             for g in range(k):
                 spread = 0.0
                 for i in range(m):
-                    if g == 0 or between[seed, i] < nearest[i]:
-                        nearest[i], label[i] = between[seed, i], g
+                    is_nearer = (g == 0) | (between[seed, i] < nearest[i])
+                    nearest[i] = between[seed, i] if is_nearer else nearest[i]
+                    label[i] = g if is_nearer else label[i]
                     spread += mass[i] * nearest[i]
                     work[g, i] = 0  # each centre's weighted sum of squared distances to group g
                 group_mass[g] = group_sum[g] = 0
@@ -55,9 +56,13 @@ def regroup(
                         continue
                     least, to = (work[own, i] - group_sum[own] / group_mass[own]) / (group_mass[own] - w), own
                     for g in range(k):
-                        added = (work[g, i] - group_sum[g] / group_mass[g]) / (group_mass[g] + w)
-                        if added < least and g != own:
-                            least, to = added, g
+                        # What joining g would add, as a fraction, since dividing would take most of the time.
+                        above, below = (
+                            work[g, i] * group_mass[g] - group_sum[g],
+                            group_mass[g] * (group_mass[g] + w),
+                        )
+                        if above < least * below and g != own:
+                            least, to = above / below, g
                     if to != own:
                         settled, label[i] = False, to
                         group_mass[own] -= w

@@ -57,7 +57,7 @@ def feasible_ks(fits: Fits, request: Request) -> np.ndarray:
     if not len(ks):
         assert request.allowed is not None
         raise ValueError(
-            f"k={request.allowed[0]} needs as many distinct rows, but X has {fits.ks[-1]}. Lower k."
+            f"k={request.allowed[0]} needs more distinct rows: X has {fits.ks[-1]} to part. Lower k."
         )
     low, high = request.size_limits(n_rows := fits[1].sizes.sum())
     fitting = [

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from whichk.data.wording import counted
+from whichk.data.wording import counted, joined, percent
 from whichk.fitting.study import Study
 from whichk.fitting.valleys import find_valleys
 from whichk.methods import Curve, quality
@@ -68,8 +68,9 @@ class Reasons:
             sizes = study.sizes[cut - 1] / study.n_rows
             yield (
                 f"To segment the rows anyway, k = {cut} is the best practical cut: it explains "
-                f"{1 - study.wcss[cut - 1] / study.wcss[0]:.0%} of the variance, with {sizes.min():.0%} to "
-                f"{sizes.max():.0%} of the rows in a segment."
+                f"{percent(1 - study.wcss[cut - 1] / study.wcss[0])} of the variance, "
+                f"with {percent(sizes.min())} to "
+                f"{percent(sizes.max())} of the rows in a segment."
             )
 
     def _gaps(self, k: int, curves: Mapping[str, Curve]) -> str:
@@ -78,12 +79,12 @@ class Reasons:
         score = (
             f" The mean silhouette is {width:.2f}, which is {quality(width)}." if np.isfinite(width) else ""
         )
-        if parted.all():
+        if parted.all() or self._verdict.structure == "clear":
             a, b = pairs[depth.argmin()]
             where = "between the two" if k == 2 else f"even between the closest, {a} and {b},"
             return (
                 f"At k = {k} a gap parts each cluster from its neighbours: {where} "
-                f"the density falls by {depth.min():.0%}.{score}"
+                f"the density falls by {percent(depth.min())}.{score}"
             )
         (a, b), others = pairs[~parted][depth[~parted].argmin()], int((~parted).sum()) - 1
         more = f", as do {counted(others, 'other pair')}" if others > 1 else ", as does another pair" * others
@@ -96,7 +97,7 @@ class Reasons:
         rivals = [other for other, _ in self._verdict.candidates[1:2]] or [k - 1] * (k > 2)
         for other in rivals + [k + 1] * (k < top and max(rivals, default=0) < k):
             if other == 1:
-                yield f"There is a {self._opinion.by_k[0]:.0%} chance that the rows are just one population."
+                yield f"The chance that the rows are one population is {percent(self._opinion.by_k[0])}."
             elif other in coarser_levels(self._evidence, k) and k - other > 1:
                 yield f"They gather into {other} larger groups, so k = {other} is right at a coarser level."
             elif sentence := self._difference(k, other):
@@ -151,16 +152,16 @@ class Reasons:
             return "such rules find a best k even where there are no clusters"
         if name == "elbow" and pick < k:
             first = (wcss[0] - wcss[pick - 1]) / (wcss[0] - wcss[k - 1])
-            return (
-                f"the first {pick} clusters give {first:.0%} of the fall in WCSS, which hides the later steps"
-            )
+            return f"{pick} clusters give {percent(first)} of the fall in WCSS, which hides the later steps"
         if name == "silhouette" and pick < k:
             there, here = curve.scores[[pick - 1, k - 1]]
             return f"it favours wide gaps over narrow ones ({there:.2f} against {here:.2f})"
         if name == "gap" and pick < k and curve.scores[k - 1] > curve.scores[pick - 1]:
             return f"its rule stops at the first plateau, though the gap is higher at {k}"
         if name == "prediction_strength" and pick < k and np.isfinite(curve.scores[k - 1]):
-            return f"at {k}, a refit keeps just {curve.scores[k - 1]:.0%} of one cluster's pairs together"
+            return (
+                f"at {k}, a refit keeps just {percent(curve.scores[k - 1])} of one cluster's pairs together"
+            )
         if pick > 1:
             return self._difference(k, pick).replace(f"k = {pick}", "that", 1).removesuffix(".")
         return "the clusters are too close together for it to tell from one population"
@@ -168,10 +169,13 @@ class Reasons:
     def _valleys(self, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Neighbouring clusters as the result numbers them, whether a gap parts them, and its depth."""
         core = self._evidence.core
-        found = find_valleys(core.points, self._study.labels_at(k)[core.rows].astype(np.intp), k)
-        return found.pairs, found.parted, found.depth[:, 0]
+        labels = self._study.labels_at(k)[core.rows].astype(np.intp)
+        found = find_valleys(core.points, labels, k)
+        is_stray = (np.bincount(labels, minlength=k)[found.pairs] < 2).any(
+            axis=1
+        )  # far off, so not in the core
+        return found.pairs, found.parted | is_stray, np.where(is_stray, 1, found.depth[:, 0])
 
 
 def _joined(names: Sequence[str]) -> str:
-    *others, last = (_CALLED.get(name, name.replace("_", " ")) for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
+    return joined([_CALLED.get(name, name.replace("_", " ")) for name in names])

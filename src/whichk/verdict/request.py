@@ -10,6 +10,7 @@ from whichk.data.scalings import METRICS, SCALES
 from whichk.fitting.clusterer import Clusterer
 from whichk.fitting.kmeans import checked_ks, checked_seed
 from whichk.methods import Method, resolve
+from whichk.methods.rules import check_choice
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,8 @@ class Request:
     def checked(
         cls, k: Any, methods: Any, scale: str, metric: str, sizes: tuple[Any, Any], clusterer: Any, seed: Any
     ) -> "Request":
-        for name, value, choices in (("scale", scale, SCALES), ("metric", metric, METRICS)):
-            if not isinstance(value, str) or value not in choices:
-                raise ValueError(f"{name}={value!r} is not known. Use one of: {', '.join(choices)}.")
+        check_choice("scale", scale, SCALES)
+        check_choice("metric", metric, METRICS)
         for name, size in zip(("min_cluster_size", "max_cluster_size"), sizes, strict=True):
             is_number = isinstance(size, Real) and not isinstance(size, bool)
             if size is not None and not (is_number and size > 0):
