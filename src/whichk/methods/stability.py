@@ -88,7 +88,8 @@ class Stability(_Resampling):
     """How often two subsamples are clustered alike (Ben-Hur, Elisseeff & Guyon 2002).
 
     The score is the share of pairs whose similarity passes the threshold, and the pick is the k from 2
-    up before its largest fall.
+    up before its largest fall. Unlike in the paper, a fall counts in proportion to the share that it starts
+    from: where the share drops in two steps, the plain rule picks the half-stable k between them.
 
     Parameters
     ----------
@@ -129,7 +130,7 @@ class Stability(_Resampling):
         similarities = self._repeat(study, "subsamples", pair)
         defined = (study.ks > 1) & (study.ks < size)
         scores, errors = _mean(similarities > self.threshold, defined)
-        falls = scores - rules.after(scores)
+        falls = scores * (scores - rules.after(scores))
         return Curve(
             scores,
             _last_highest(np.where(falls > 0, falls, np.nan), study),
