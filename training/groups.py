@@ -244,3 +244,21 @@ def textbook(rng):
         centers *= between(rng, 2.4 + 2 * sizes.mean() ** -0.4, 7) / apart[apart > 0].min()
     labels = np.repeat(np.arange(k), sizes)
     return centers[labels] + rng.normal(size=(len(labels), d)) * widths[labels, None], labels
+
+
+def needles(rng):
+    """Columns that nearly repeat each other, so that rows lie near a line or a plane; or very wide rows."""
+    k = 1 if rng.random() < 0.6 else rng.integers(2, 6)
+    if rng.random() < 0.3:
+        d, labels = (
+            round(between(rng, 200, 5000)),
+            np.repeat(np.arange(k), round(between(rng, 20, 120) / k) + 6),
+        )
+        apart = between(rng, 1, 4) * (4 + 3 * (d * k / len(labels)) ** 0.25)
+        return rng.normal(size=(k, d))[labels] * apart / np.sqrt(2 * d) + rng.normal(
+            size=(len(labels), d)
+        ), labels
+    axes = 1 + (rng.random() < 0.3)
+    X, labels = groups(rng, k, axes, np.minimum(draw_sizes(rng, k, 50), 1500))
+    mixed = X @ rng.normal(size=(axes, axes + rng.integers(1, 4)))
+    return mixed + rng.normal(size=mixed.shape) * X[labels == 0].std() * between(rng, 0.001, 0.2), labels

@@ -93,19 +93,30 @@ def _crossing(rng):
     return np.vstack(parts), np.arange(k).repeat(n)
 
 
+def _hooks(rng, k, n):
+    """Arcs that reach into each other's hollows."""
+    step, depth, sweep = rng.uniform(0.75, 1.2), rng.uniform(0.3, 0.7), rng.uniform(0.8, 1.1) * np.pi
+    arcs = [_circle(np.pi / 2 + sweep * (rng.random(n) - 0.5)) - [0, depth / 2] for _ in range(2)]
+    return [arcs[0], [step, 0] - arcs[1]]
+
+
+def hooks(rng):
+    return shapes(rng, _hooks, blur=(0.05, 0.3))
+
+
 def tangles(rng):
     return _crossing(rng) if rng.random() < 0.55 else shapes(rng, _slabs)
 
 
-def shapes(rng, draw=None):
+def shapes(rng, draw=None, blur=(0.03, 0.17)):
     """Rows and their groups, with a clear gap between any two."""
     draw = draw or one_of(rng, {_rings: 25, _spirals: 13, _moons: 9, _bands: 13, _links: 7, _strokes: 33})
     k, n = rng.integers(2, 10 if draw is _strokes else 5), round(between(rng, 80, 1800))
     parts = [part[: round(n * rng.uniform(0.4, 1))] for part in draw(rng, k, n)]
     gap = min((cdist(a[:300], b[:300]).min() for i, a in enumerate(parts) for b in parts[:i]), default=0.2)
     X, labels = np.vstack(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    blur = rng.normal(size=X.shape) if rng.random() < 0.6 else rng.uniform(-2.3, 2.3, X.shape)
-    X = X + blur * gap * between(rng, 0.03, 0.17)
+    noise = rng.normal(size=X.shape) if rng.random() < 0.6 else rng.uniform(-2.3, 2.3, X.shape)
+    X = X + noise * gap * between(rng, *blur)
     if rng.random() < 0.2:
         background = rng.uniform(
             X.min(axis=0), X.max(axis=0), (round(len(X) * between(rng, 0.01, 0.12)), X.shape[1])

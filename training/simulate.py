@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from groups import draw_k, draw_sizes, draw_width, groups, one_of, textbook
+from groups import draw_k, draw_sizes, draw_width, groups, needles, one_of, textbook
 from regions import regions
-from shapes import shapes, tangles
+from shapes import hooks, shapes, tangles
 from sklearn.metrics import adjusted_rand_score
 from tables import documents, embeddings, purchases, roughen, sentences, tallies
 
@@ -19,7 +19,7 @@ from whichk.verdict.features import Measured
 FAMILIES = {"groups": 80, "tallies": 6, "embeddings": 4, "documents": 2, "shapes": 8}
 ONE_POPULATION = 0.2
 SERIES = 1_000_000  # seeds: the first million draw from FAMILIES, and each further million from one of these
-OTHER_SERIES = (textbook, regions, shapes, tangles, sentences, purchases)
+OTHER_SERIES = (textbook, regions, shapes, tangles, sentences, purchases, needles, hooks)
 
 
 class Case(NamedTuple):

@@ -20,11 +20,11 @@ from whichk.engines.threads import single_threaded_blas
 from whichk.verdict.features import candidate_table, shape_row
 
 MODEL = Path(__file__).parents[1] / "src/whichk/verdict/model.json"
-CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000)  # from each series of seeds
+CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000, 1000, 250)  # from each series of seeds
 BATCH = 250
 HELD_OUT = 8  # every eighth case checks the fit instead of shaping it
 POOR, GOOD = 0.45, 0.7  # agreement of k-means with the true groups
-SHAPES = ("shapes", "tangles")
+SHAPES = ("shapes", "tangles", "hooks")
 RIVALS = 14  # of a case's k that are far from the truth, which teach little, about so many are kept
 
 
@@ -107,9 +107,8 @@ def shape_rows(cases, ranker):
     rows, is_other = [], []
     for case in cases:
         best = case.agreement.max()
-        if (best >= GOOD and case.family != "tangles") or (
-            best < POOR + 0.05 and case.family in (*SHAPES, "regions")
-        ):
+        limit = GOOD if case.family in SHAPES else POOR if case.family == "regions" else -1
+        if best < limit or (best >= GOOD and case.family != "tangles"):
             table = candidate_table(case.spaces)
             rows.append(shape_row(table, int(ranker(table).argmax()), case.spaces))
             is_other.append(best < GOOD)

@@ -11,7 +11,7 @@ from whichk.fitting.neighbours import components, neighbours, normalised
 from whichk.fitting.reduce import principal_scores
 from whichk.kernels.neighbours import join_peaks
 
-MAX_COLUMNS = 64
+MIN_COLUMNS, MAX_COLUMNS = 12, 64
 NEIGHBOURS = 12
 HILL_DEPTHS = (0.5, 1.0, 2.0)  # in log density
 MIN_GROUP_ROWS = 6
@@ -91,8 +91,9 @@ def build_core(
     rows = rng.permutation(np.concatenate([rows[groups[rows] < 0], grouped]))
     rows = np.resize(rows, max(len(rows), 2))  # a lone row is its own neighbour
     points, groups = points[rows], groups[rows]
-    if points.shape[1] > MAX_COLUMNS:  # few rows would only keep their noise on so many axes
-        points = principal_scores(points, int(np.clip(len(rows) // 6, 12, MAX_COLUMNS)), rng)
+    if points.shape[1] > min(MAX_COLUMNS, max(len(rows) - 1, MIN_COLUMNS)):
+        # On more axes than this, few rows would keep only their noise.
+        points = principal_scores(points, int(np.clip(len(rows) // 6, MIN_COLUMNS, MAX_COLUMNS)), rng)
         # Short texts differ more in their distance from the mean than in their topic's direction.
         points = normalised(unit_length(points) if cosine else points)
     count = min(int(np.clip(len(rows) // 8, 3, NEIGHBOURS)), len(rows) - 1)
