@@ -121,3 +121,8 @@ def test_cancelling_stops_the_running_kernels():
     assert halt[0]
     both_free = threading.Barrier(2, timeout=60)
     assert sorted(Workers(2).map(lambda _: both_free.wait(), range(2))) == [0, 1]
+
+
+def test_more_groups_than_k_are_still_shared_out_well():
+    X = make_blobs(1500, 64, centers=35, random_state=0)[0]
+    assert whichk.sweep(X, 20).wcss[0] <= 1.01 * KMeans(20, n_init=10, random_state=0).fit(X).inertia_

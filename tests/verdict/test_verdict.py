@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine, make_blobs, make_circles
+from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from whichk import choose_k, datasets
@@ -155,3 +155,23 @@ def test_named_methods_decide():
     assert choose_k(X, range(1, 11), methods="elbow").k == 4
     voted = choose_k(X, range(1, 11), methods=["elbow", "silhouette", "bic"])
     assert (voted.k, voted.confidence) == (5, None)
+
+
+def test_moons_are_another_shape_but_a_thin_line_is_not():
+    assert choose_k(make_moons(600, noise=0.06, random_state=0)[0]).structure == "other_shape"
+    x, blur = np.random.default_rng(3).normal(size=(2, 300))
+    assert choose_k(np.c_[x, x + 0.01 * blur]).structure == "none"
+
+
+def test_groups_show_in_far_more_columns_than_rows():
+    assert choose_k(make_blobs(60, 3000, centers=3, cluster_std=20, random_state=0)[0]).k == 3
+
+
+def test_copies_of_rows_are_not_tight_groups():
+    X = make_blobs(300, centers=SQUARE, random_state=0)[0]
+    assert choose_k(np.tile(X, (28, 1))).k == choose_k(X, sample_weight=np.full(300, 1e9)).k == 4
+
+
+def test_zeros_by_chance_are_not_groups():
+    rng = np.random.default_rng(0)
+    assert choose_k(rng.lognormal(size=(1000, 3)) * (rng.random((1000, 3)) < 0.7)).k == 1
