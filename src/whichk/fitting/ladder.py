@@ -69,7 +69,7 @@ class Ladder:
         return float(self._best.wcss[k] * self._unit**2 * self._weight_unit)
 
     def centers(self, k: int) -> np.ndarray:
-        return self._best.centers[_rung(k)] * self._unit + self._origin
+        return self._outward(self._best, k)
 
     def climb(self, k_max: int, *, chains: int = 1, rounds: int = 1, thorough: bool = False) -> "Ladder":
         """Fit every k up to `k_max`: `rounds` times, `chains` independent walks share their best fits.
@@ -107,10 +107,7 @@ class Ladder:
         settled = self._empty(len(table.wcss) - 1)
         self._walk(self._shares(map(len, starts)), table, settled, tolerance)
         return [
-            settled.centers[_rung(len(old))] * self._unit + self._origin
-            if np.isfinite(settled.wcss[len(old)])
-            else old
-            for old in starts
+            self._outward(settled, len(old)) if np.isfinite(settled.wcss[len(old)]) else old for old in starts
         ]
 
     def _is_blurred(self) -> bool:
@@ -202,6 +199,9 @@ class Ladder:
 
     def _inward(self, centers: np.ndarray) -> np.ndarray:
         return ((centers - self._origin) / self._unit).clip(-1e15, 1e15)  # their squares must fit float32
+
+    def _outward(self, table: Best, k: int) -> np.ndarray:
+        return table.centers[_rung(k)] * self._unit + self._origin
 
     def _table(self, starts: Iterable[np.ndarray]) -> Best:
         by_k = {len(centers): centers for centers in starts}

@@ -24,7 +24,6 @@ MAX_CONFIDENCE = 0.99  # simulations cannot vouch for more
 @dataclass(frozen=True)
 class Verdict:
     k: int
-    confidence: float | None
     structure: str
     candidates: list[tuple[int, float | None]]
     segments: int
@@ -75,16 +74,16 @@ def decide(
     opinion: Opinion, evidence: Evidence, feasible: np.ndarray, curves: Mapping[str, Curve], request: Request
 ) -> Verdict:
     odds = np.pad(opinion.by_k, (1, feasible[-1])) * (1 - opinion.other_shape)  # indexed by k
-    cut = practical_cut(evidence, feasible)
+    cut, is_other_shape = practical_cut(evidence, feasible), opinion.other_shape > 0.5
     if request.by_vote:
-        if opinion.other_shape > 0.5 and not request.has_own_methods:  # the other methods want round groups
+        if is_other_shape and not request.has_own_methods:  # the other methods want round groups
             curves = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
         votes = Counter(curve.pick for curve in curves.values() if curve.pick is not None)
         ranked = sorted(votes, key=lambda k: (-votes[k], -odds[k], k)) or [1 if feasible[0] == 1 else cut]
     else:
         ranked = _by_evidence(opinion, evidence, feasible, odds, cut)
     k = int(ranked[0])
-    if opinion.other_shape > 0.5:
+    if is_other_shape:
         structure = "other_shape"
     elif k == 1 or (opinion.k == 1 and (not request.by_vote or feasible[0] > 1)):
         structure = "none"
@@ -96,7 +95,7 @@ def decide(
         (int(other), round(min(float(odds[other]), MAX_CONFIDENCE), 3) if calibrated else None)
         for other in ranked[:MAX_CANDIDATES]
     ]
-    return Verdict(k, candidates[0][1], structure, candidates, k if k > 1 else cut)
+    return Verdict(k, structure, candidates, k if k > 1 else cut)
 
 
 def _by_evidence(
