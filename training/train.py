@@ -4,6 +4,7 @@ python training/train.py [--cache FOLDER]
 """
 
 import argparse
+import hashlib
 import json
 import pickle
 from concurrent.futures import ProcessPoolExecutor
@@ -11,6 +12,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import golden
 import numpy as np
 from networks import fit
 from scipy.special import expit
@@ -21,6 +23,8 @@ from whichk.verdict.features import candidate_table, shape_row
 
 MODEL = Path(__file__).parents[1] / "src/whichk/verdict/model.json"
 CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000, 1000, 250)  # from each series of seeds
+EVIDENCE_LAYERS = ("kernels", "data", "fitting", "methods", "verdict")
+LATER = ("features.py", "networks.py", "train.py")  # these work on the evidence once it is gathered
 BATCH = 250
 HELD_OUT = 8  # every eighth case checks the fit instead of shaping it
 POOR, GOOD = 0.45, 0.7  # agreement of k-means with the true groups
@@ -28,8 +32,16 @@ SHAPES = ("shapes", "tangles", "hooks")
 RIVALS = 14  # of a case's k that are far from the truth, which teach little, about so many are kept
 
 
+def code_key():
+    """Changes with any code that the evidence passes through, so that a cache never serves stale evidence."""
+    package = MODEL.parents[1]
+    folders = [Path(__file__).parent, *(package / name for name in EVIDENCE_LAYERS)]
+    sources = sorted(path for folder in folders for path in folder.rglob("*.py") if path.name not in LATER)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
 def batch(number, cache):
-    path = cache / f"{number}.pickle" if cache else None
+    path = cache / f"{code_key()}-{number}.pickle" if cache else None
     if path and path.exists():
         return pickle.loads(path.read_bytes())
     cases = [observe(seed) for seed in range(number * BATCH, (number + 1) * BATCH)]
@@ -159,3 +171,4 @@ if __name__ == "__main__":
         ranker = fit_ranker(traceable(seen))
         calibrate(ranker, traceable(held_out))
         MODEL.write_text(as_json({"k": ranker, "other_shape": fit_shapes(seen, held_out, ranker)}))
+    golden.write()
