@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from whichk.data import prepare
-from whichk.data.scalings import Columns
+from whichk.data.columns.scalings import Columns
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.sample import draw_sample
-from whichk.search import Trial, gather
 from whichk.verdict.features import candidate_table
-from whichk.verdict.model import weigh
+from whichk.verdict.network import weigh
+from whichk.verdict.search import Trial, gather
 
 RECORD = Path(__file__).parents[1] / "tests/verdict/golden.json"
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from whichk.verdict.model import Scorer, activations
+from whichk.verdict.network import Scorer, activations
 
 HIDDEN = (48, 24)
 CASES_PER_STEP = 64

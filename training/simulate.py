@@ -10,11 +10,12 @@ from sklearn.metrics import adjusted_rand_score
 from tables import documents, embeddings, purchases, roughen, sentences, tallies
 
 from whichk.data import prepare
-from whichk.data.scalings import Columns
+from whichk.data.columns.scalings import Columns
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.sample import draw_sample
-from whichk.search import Trial, gather
+from whichk.methods.agreement import best_jaccard
 from whichk.verdict.features import Measured
+from whichk.verdict.search import Trial, gather
 
 FAMILIES = {"groups": 80, "tallies": 6, "embeddings": 4, "documents": 2, "shapes": 8}
 ONE_POPULATION = 0.2
@@ -69,7 +70,5 @@ def _agreement(truth, trial, k):
     if k == 1 or k > trial.evidence.top:
         return float(k == 1)
     truth, found = truth[truth >= 0], trial.evidence.labels[k - 1][truth >= 0]
-    counts = np.zeros((k, k))
-    np.add.at(counts, (truth, found), 1)
-    overlap = (counts / np.maximum(counts.sum(axis=0) + counts.sum(axis=1)[:, None] - counts, 1)).max(axis=1)
+    overlap = best_jaccard(truth, found, k)
     return min(adjusted_rand_score(truth, found), overlap.mean(), 0.4 + overlap.min())

@@ -1,4 +1,4 @@
-"""Fit the verdict's networks on simulations, and write src/whichk/verdict/model.json.
+"""Fit the verdict's networks on simulations, and write src/whichk/verdict/weights.json.
 
 python training/train.py [--cache FOLDER]
 """
@@ -21,7 +21,7 @@ from simulate import SERIES, observe
 from whichk.engines.threads import single_threaded_blas
 from whichk.verdict.features import candidate_table, shape_row
 
-MODEL = Path(__file__).parents[1] / "src/whichk/verdict/model.json"
+MODEL = Path(__file__).parents[1] / "src/whichk/verdict/weights.json"
 CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000, 1000, 250)  # from each series of seeds
 EVIDENCE_LAYERS = ("kernels", "data", "fitting", "methods", "verdict")
 LATER = ("features.py", "networks.py", "train.py")  # these work on the evidence once it is gathered

@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from whichk.methods import score as score
     from whichk.methods import silhouette_samples as silhouette_samples
     from whichk.methods import silhouette_score as silhouette_score
-    from whichk.model import load as load
-    from whichk.result import Result as Result
+    from whichk.result.model import load as load
+    from whichk.result.result import Result as Result
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `import whichk` and `whichk --help` do not wait for NumPy or Numba.
 _HOMES = {
     "AutoKMeans": "estimator",
-    "Result": "result",
+    "Result": "result.result",
     "choose_k": "choose",
     "hopkins": "methods",
-    "load": "model",
+    "load": "result.model",
     "score": "methods",
     "silhouette_samples": "methods",
     "silhouette_score": "methods",

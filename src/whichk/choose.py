@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from whichk import notes
 from whichk.data import prepare
+from whichk.data.columns.scalings import Columns
 from whichk.data.files import source_of
-from whichk.data.scalings import Columns
 from whichk.engines.threads import Progress, Workers, single_threaded_blas
-from whichk.finish import finish
+from whichk.fitting.guards import checked_sample
 from whichk.fitting.order import in_input_order, in_value_order
-from whichk.guards import checked_sample
 from whichk.methods import evaluate
-from whichk.result import Result
-from whichk.search import search
-from whichk.snapshot import detached, fingerprint
-from whichk.verdict.decide import decide
+from whichk.request import Request
+from whichk.result import notes
+from whichk.result.result import Result
+from whichk.result.snapshot import detached, fingerprint
+from whichk.verdict.decision import decide
+from whichk.verdict.finish import finish
 from whichk.verdict.reasons import Reasons
-from whichk.verdict.request import Request
+from whichk.verdict.search import search
 
 
 def choose_k(
@@ -87,7 +87,9 @@ def choose_k(
         prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight, workers=workers)
     )
     with single_threaded_blas():
-        sample = checked_sample(table, request, workers)
+        sample = checked_sample(
+            table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
+        )
         ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
         scalings = Columns(ordered.values, ordered.weights, table.schema)
         trial, opinion = search(ordered, scalings.spaces(scale, metric), request.seed, workers)

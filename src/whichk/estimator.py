@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from whichk.choose import choose_k
-from whichk.data.space import Space, squared_norms
+from whichk.data.columns.space import Space, squared_norms
+from whichk.data.table import rows_of
 from whichk.engines.rows import Block
 
 
@@ -88,7 +89,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         X = self._checked(X, reset=False)
         fits = self.result_.fits
         measure = partial(_distances, space=fits.space, centers=fits[self.n_clusters_].centers)
-        return np.vstack(list(self.result_.data.schema.rows_of(X).map(measure, fits.workers)))
+        return np.vstack(list(rows_of(self.result_.data.schema, X).map(measure, fits.workers)))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The negative sum of squared distances from each row to its centre."""

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from whichk.data import Schema, prepare
+from whichk.data.table import rows_of
 
 N = 200
 rng = np.random.default_rng(0)
@@ -197,7 +198,7 @@ def test_named_columns_are_used_whatever_they_hold():
     assert table.schema.features == ("id", "town=a", "town=b", "day")
     assert table.schema.sources.tolist() == [0, 1, 1, 2]
     assert_array_equal(table.rows.values, [[1, 0, 1, 1], [2, np.nan, np.nan, 2.5], [3, 1, 0, np.nan]])
-    new = table.schema.rows_of({"day": ["1970-01-01"], "town": ["c"], "id": [9]})
+    new = rows_of(table.schema, {"day": ["1970-01-01"], "town": ["c"], "id": [9]})
     assert new.values.tolist() == [[9, 0, 0, 0]]
 
 
@@ -207,22 +208,22 @@ def test_new_rows_are_matched_by_name_and_read_like_the_old():
     )
     schema = Schema.from_dict(json.loads(json.dumps(table.schema.to_dict(), allow_nan=False)))
     assert schema == table.schema
-    assert schema.rows_of({"b": [1], "other": ["x"], "a": ["1,250"]}).values.tolist() == [[1.25, 1]]
-    assert schema.rows_of(np.array([[4, 5]])).values.tolist() == [[4, 5]]
-    assert schema.rows_of({"B": [1], "A": [2]}).values.tolist() == [[2, 1]]
+    assert rows_of(schema, {"b": [1], "other": ["x"], "a": ["1,250"]}).values.tolist() == [[1.25, 1]]
+    assert rows_of(schema, np.array([[4, 5]])).values.tolist() == [[4, 5]]
+    assert rows_of(schema, {"B": [1], "A": [2]}).values.tolist() == [[2, 1]]
     with pytest.raises(ValueError, match="lack a"):
-        schema.rows_of({"b": [1]})
+        rows_of(schema, {"b": [1]})
     with pytest.raises(ValueError, match="have 4 columns"):
-        schema.rows_of(np.ones((1, 4)))
+        rows_of(schema, np.ones((1, 4)))
     with pytest.raises(ValueError, match="need numbers in a"):
-        schema.rows_of({"a": ["tall"], "b": [1]})
+        rows_of(schema, {"a": ["tall"], "b": [1]})
 
 
 def test_centres_of_an_array_regain_its_width():
     X = np.c_[np.full(N, 7), XY[:, 0], np.arange(N), XY[:, 1]]
     schema = prepare(X).schema
     assert schema.widen(np.array([[0.5, 1.5]])).tolist() == [[7, 0.5, (N - 1) / 2, 1.5]]
-    assert_array_equal(schema.rows_of(X).values, XY)
+    assert_array_equal(rows_of(schema, X).values, XY)
 
 
 def test_weights_by_name_leave_the_features():
@@ -308,5 +309,5 @@ def test_odd_cells_give_a_matrix_or_a_plain_reason():
         assert table.rows.values.shape == (len(cells), len(table.schema.features))
         assert np.isfinite(table.rows.values).any(axis=0).all()
         assert not np.isinf(table.rows.values).any()
-        assert_array_equal(table.schema.rows_of(given).values, table.rows.values)
+        assert_array_equal(rows_of(table.schema, given).values, table.rows.values)
     assert answered > 100

@@ -6,8 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import whichk
-from whichk.data import prepare, read, streams
+from whichk.data import prepare, read
 from whichk.data.labelled import labelled_bytes
+from whichk.data.streams import stream as streams
+from whichk.data.table import rows_of
 
 VALUES = np.random.default_rng(0).uniform(10, 99, (60, 2)).round(1)
 
@@ -83,4 +85,4 @@ def test_mixed_currencies_are_pointed_out():
 
 def test_numbered_columns_of_a_frame_are_matched_by_their_numbers():
     frame = pd.DataFrame(VALUES)
-    assert_array_equal(prepare(frame).schema.rows_of(frame[[1, 0]]).values, VALUES)
+    assert_array_equal(rows_of(prepare(frame).schema, frame[[1, 0]]).values, VALUES)

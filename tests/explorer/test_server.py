@@ -15,7 +15,7 @@ import pytest
 
 import whichk
 from whichk.cli import main
-from whichk.data import streams
+from whichk.data.streams import stream as streams
 from whichk.explorer import limits, serve
 
 DEMO = {"shape": "blobs", "clusters": 3, "rows": 60, "spread": 1, "seed": 0}

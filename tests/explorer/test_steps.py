@@ -3,7 +3,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 from whichk import datasets
-from whichk.fitting.steps import STARTS, lloyd_steps
+from whichk.explorer.steps import STARTS, lloyd_steps
 
 
 @pytest.mark.parametrize("start", STARTS)

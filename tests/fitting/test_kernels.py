@@ -4,13 +4,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from whichk.engines.threads import Workers
 from whichk.fitting.ladder import Ladder, as_points
-from whichk.fitting.neighbours import components, neighbours
+from whichk.fitting.neighbours import neighbours
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.valleys import find_valleys
 from whichk.kernels.lloyd import new_state, scatter_seeds
@@ -86,14 +84,6 @@ def test_neighbours(n, d):
     exact = cdist(queries, X)
     np.testing.assert_allclose(distances, np.sort(exact)[:, :6], rtol=1e-5)
     np.testing.assert_allclose(np.take_along_axis(exact, index, axis=1), distances, rtol=1e-5)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_components(seed):
-    first, second = np.random.default_rng(seed).integers(60, size=(2, 45))
-    expected = connected_components(coo_array((np.ones(45), (first, second)), shape=(60, 60)))[1]
-    found = components(60, first, second)
-    assert ((found == found[:, None]) == (expected == expected[:, None])).all()
 
 
 @pytest.mark.parametrize(("depth", "peaks"), [(0.5, {1, 3, 6}), (1.5, {1, 6}), (9, {6})])

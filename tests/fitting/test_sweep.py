@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits, make_blobs
 
 import whichk
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import Ladder
+from whichk.fitting.ladder import PLAIN, Ladder
 
 
 def check_against_recount(fits, X, weights=None):
@@ -117,7 +117,7 @@ def test_cancelling_stops_the_running_kernels():
     ladder, halt = Ladder(rng.random((5000, 8)), None, rng, workers), workers.halt
     workers.progress = cancel
     with pytest.raises(KeyboardInterrupt):
-        ladder.climb(600, chains=2)
+        ladder.climb(600, PLAIN)
     assert halt[0]
     both_free = threading.Barrier(2, timeout=60)
     assert sorted(Workers(2).map(lambda _: both_free.wait(), range(2))) == [0, 1]

@@ -1,6 +1,8 @@
 import pytest
 
-from whichk.data import long_texts, stream_rows, streams
+from whichk.data.streams import long_texts
+from whichk.data.streams import rows as stream_rows
+from whichk.data.streams import stream as streams
 
 
 @pytest.fixture
@@ -19,4 +21,4 @@ def stream_all(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def quick_silhouettes(monkeypatch):
-    monkeypatch.setattr("whichk.clusters.silhouettes.BUDGET", 0)
+    monkeypatch.setattr("whichk.result.silhouettes.BUDGET", 0)

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import whichk
 from whichk.cli import main
 from whichk.data import prepare, read
-from whichk.data.streams import Stream
+from whichk.data.streams.stream import Stream
 from whichk.engines.threads import Workers
 
 N, LATE = 30_000, 20_017  # no glance reaches row LATE
@@ -235,7 +235,7 @@ def test_labels_stay_out_of_the_input_folder(tmp_path, capsys):
 
 GROWTH = """
 import sys, numpy as np, whichk
-from whichk.data import streams
+from whichk.data.streams import stream as streams
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
 streams.PART_CELLS = 2**19
 whichk.sweep({"a": np.arange(1e5)}, 2)
@@ -261,7 +261,7 @@ def test_huge_row_groups_are_read_a_few_columns_at_a_time(tmp_path, stream_all, 
         path := tmp_path / "t.parquet"
     )
     expected = read(path).cells.to_numpy()
-    monkeypatch.setattr("whichk.data.parquet.HUGE_PER_FOOTER_BYTE", 0)
+    monkeypatch.setattr("whichk.data.streams.parquet.HUGE_PER_FOOTER_BYTE", 0)
     stream_all()
     assert_array_equal(whole(prepare(path))[0], expected)
 

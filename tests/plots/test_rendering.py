@@ -18,9 +18,9 @@ from sklearn.cluster import AgglomerativeClustering
 
 import whichk
 from whichk import datasets, plots, report
-from whichk.data.wording import percent
 from whichk.methods import Score
 from whichk.plots.style import Numbers
+from whichk.wording import percent
 
 BLOBS = datasets.blobs(3, 120).X
 CORNERS = np.repeat([[0.0, 0], [0, 1], [1, 0], [1, 1]], 10, axis=0)

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from whichk.cli.terminal import interruptible
-from whichk.clusters.silhouettes import block_measure
 from whichk.data import Source
-from whichk.data.gaps import Gaps
+from whichk.data.columns.features import read_features
+from whichk.data.columns.missing import Missing
 from whichk.data.labelled import Piece, pieces_of, write_file, write_pieces
-from whichk.data.stream_rows import StreamRows
-from whichk.data.streams import Stream
+from whichk.data.streams.rows import StreamRows
+from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows
 from whichk.engines.threads import Workers, single_threaded_blas
-from whichk.findings import Findings
 from whichk.fitting.passes import labeller
-from whichk.model import Model
+from whichk.result.model import Model
+from whichk.result.result import Result
+from whichk.result.silhouettes import block_measure
 
 
-def write_found(path: Path, source: Source, found: Findings, workers: Workers) -> None:
+def write_found(path: Path, source: Source, found: Result, workers: Workers) -> None:
     """The rows that were clustered, with their labels and silhouettes."""
     fits, k = found.fits, found.k
     source = source.on_this_machine() if isinstance(source, Stream) else source
@@ -47,12 +48,12 @@ def write_predicted(path: Path | None, source: Source, model: Model, workers: Wo
     if isinstance(source, Stream):
         rows = StreamRows(source, model.schema)
         write(rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers))
-        strays = rows.audit.gaps.strays
+        words = rows.audit.gaps.words
     else:
-        values, strays = interruptible(lambda: model.schema.read(source))
+        values, words = interruptible(lambda: read_features(model.schema, source))
         write(pieces_of(source, interruptible(lambda: model.labels_of(ArrayRows(values)))))
     wrote = [f"Wrote {path}: {counts[0]:,} of {counts[1]:,} rows have a cluster."] * (path is not None)
-    return [*Gaps(strays=strays).notes(model.schema, sparse=False), *wrote]
+    return [*Missing(words=words).notes(model.schema, sparse=False), *wrote]
 
 
 def _write(path: Path | None, source: Source, pieces: Iterable[Piece]) -> None:

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data import streams
 from whichk.data.limits import check_memory, check_unpacked
 from whichk.data.output import FilePath
 from whichk.data.source import Source, cells_of
+from whichk.data.streams import stream as streams
 from whichk.engines.parts import Parts
 
 PACKERS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"}
@@ -74,11 +74,11 @@ def read(
         if start.startswith(b"\x93NUMPY"):
             source = _array(content, name, engine)
         elif start.startswith((b"PAR1", b"ARROW1")):
-            from whichk.data.parquet import read_columnar
+            from whichk.data.streams.parquet import read_columnar
 
             source = read_columnar(content, name, engine, is_parquet=start.startswith(b"PAR1"))
         elif start.startswith(WORKBOOKS):
-            from whichk.data.workbooks import read_workbook
+            from whichk.data.formats.workbooks import read_workbook
 
             source = read_workbook(_bytes(content), name, sheet, header_row)
         else:
@@ -161,14 +161,14 @@ def _text(
     header_row: int | None,
     engine: type[Parts],
 ) -> Source:
-    from whichk.data.texts import read_text
+    from whichk.data.formats.texts import read_text
 
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     if not size:
         raise ValueError(f"{name} is empty.")
     decode = partial(_decoded, name=name, encoding=encoding)
     if isinstance(content, Path) and (engine is not Parts or size > streams.STREAMED_BYTES):
-        from whichk.data.long_texts import stream_text
+        from whichk.data.streams.long_texts import stream_text
 
         if stream := stream_text(content, name, decode, separator, header_row, engine):
             return stream

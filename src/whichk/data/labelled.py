@@ -12,11 +12,11 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from whichk.data import numbers
-from whichk.data.frames import as_text, pick
+from whichk.data.columns.frames import as_text, pick
+from whichk.data.formats import numbers
 from whichk.data.output import FilePath, atomic_write
 from whichk.data.source import Source, is_sparse, unique_names
-from whichk.data.streams import Stream, stacked
+from whichk.data.streams.stream import Stream, stacked
 from whichk.engines.threads import Workers
 
 # Some of the input's rows, with their labels and perhaps their silhouettes.

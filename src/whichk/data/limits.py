@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from whichk.data.wording import column_label
+from whichk.wording import column_label
 
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 2**22

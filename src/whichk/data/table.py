@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data import roles
-from whichk.data.arrays import as_floats, take_columns
+from whichk.data.columns import roles
+from whichk.data.columns.arrays import as_floats, take_columns
+from whichk.data.columns.features import read_features
+from whichk.data.columns.missing import Missing, Words, empty_rows
+from whichk.data.columns.schema import Schema
+from whichk.data.columns.weights import checked_weights
 from whichk.data.files import source_of
-from whichk.data.gaps import Gaps, Stray, empty_rows
-from whichk.data.schema import Schema
 from whichk.data.source import Source, is_sparse
-from whichk.data.stream_rows import StreamRows
-from whichk.data.streams import Stream
-from whichk.data.weights import checked_weights
-from whichk.data.wording import column_label, counted, listed, shown
+from whichk.data.streams.rows import StreamRows
+from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows, Rows
 from whichk.engines.threads import Workers
+from whichk.wording import column_label, counted, listed, shown
 
 Names = str | int | Iterable[str | int]
 WEIGHTS, EXCLUDED, NOT_CHOSEN = "weights", "excluded", "not chosen"
@@ -41,7 +42,7 @@ class Table:
 
     def groups(self, name: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The values of a left-out column, and each row's index into them (-1 where it has none)."""
-        from whichk.data.frames import codes_of, levels_of, pick, read_columns
+        from whichk.data.columns.frames import codes_of, levels_of, pick, read_columns
 
         left_out = tuple(self.schema.left_out)
         if self.aside is None or str(name) not in left_out:
@@ -50,7 +51,7 @@ class Table:
             )
         name = str(name)
         if isinstance(self.aside, Stream):
-            from whichk.data.survey import whole_column
+            from whichk.data.streams.survey import whole_column
 
             frame = whole_column(self.aside, name)
         else:
@@ -109,19 +110,29 @@ def prepare(
     empty = empty_rows(values, gaps.missing)
     notes += gaps._replace(n_empty=int(empty.sum())).notes(schema, is_sparse(values))
     if isinstance(sample_weight, str):
-        column = Schema(source.names, (sample_weight,)).read(source)[0]
+        column = read_features(Schema(source.names, (sample_weight,)), source)[0]
         sample_weight = (column.toarray() if is_sparse(column) else column)[:, 0]
     weights = None if sample_weight is None else checked_weights(sample_weight, values.shape[0], empty)
     notes = [*source.notes, *_column_notes(schema), *notes]
     return Table(ArrayRows(values, weights), schema, tuple(notes), _aside(source, schema))
 
 
+def rows_of(schema: Schema, X: Any) -> Rows:
+    """The features of new rows. Columns match by name, or by position where either side has none."""
+    source = source_of(X)
+    return (
+        StreamRows(source, schema)
+        if isinstance(source, Stream)
+        else ArrayRows(read_features(schema, source)[0])
+    )
+
+
 def _decide_stream(
     stream: Stream, left_out: dict[str, str], workers: Workers, *, forced: bool
 ) -> tuple[Schema, list[str]]:
     """From the glance, and a pass over just those columns that it leaves in doubt."""
-    from whichk.data import survey
-    from whichk.data.frames import levels_of
+    from whichk.data.columns.frames import levels_of
+    from whichk.data.streams import survey
 
     glance = survey.with_rare_values(stream, [name for name in stream.names if name not in left_out], workers)
     schema, _, _, notes = _decide(glance, left_out, forced=forced)
@@ -131,17 +142,19 @@ def _decide_stream(
     return schema, notes
 
 
-def _decide(source: Source, left_out: dict[str, str], *, forced: bool) -> tuple[Schema, Any, Gaps, list[str]]:
+def _decide(
+    source: Source, left_out: dict[str, str], *, forced: bool
+) -> tuple[Schema, Any, Missing, list[str]]:
     """The schema, its matrix, what that lacks, and notes on how text was read."""
     places = [j for j, name in enumerate(source.names) if name not in left_out]
     schema = _without(Schema(source.names, source.names), left_out)
     notes: list[str] = []
-    strays: dict[str, Stray] = {}
+    words: dict[str, Words] = {}
     if source.is_frame:
-        from whichk.data.frames import features, levels_of, pick, read_columns
+        from whichk.data.columns.frames import features, levels_of, pick, read_columns
 
         frame = pick(source, places, schema.columns)
-        parsed, others, spellings, notes, strays, units = read_columns(frame, source, forced=forced)
+        parsed, others, spellings, notes, words, units = read_columns(frame, source, forced=forced)
         schema = replace(schema, spellings=spellings, units=units)
         if forced:
             schema = replace(schema, levels={name: levels_of(frame[name]) for name in others})
@@ -151,7 +164,7 @@ def _decide(source: Source, left_out: dict[str, str], *, forced: bool) -> tuple[
     else:
         values, missing = as_floats(take_columns(source.table, places))
     if is_sparse(values):
-        return schema, values, Gaps(missing, 0, strays), notes
+        return schema, values, Missing(missing, 0, words), notes
     if forced:
         if len(empty := np.flatnonzero(missing == len(values))):
             raise ValueError(
@@ -164,7 +177,7 @@ def _decide(source: Source, left_out: dict[str, str], *, forced: bool) -> tuple[
             schema = replace(schema, fill=fill)
         keep = [j for j in range(len(schema.columns)) if j not in dropped]
         schema, values, missing = _without(schema, reasons), take_columns(values, keep), missing[keep]
-    return schema, values, Gaps(missing, 0, strays), notes
+    return schema, values, Missing(missing, 0, words), notes
 
 
 def _without(schema: Schema, reasons: dict[str, str]) -> Schema:

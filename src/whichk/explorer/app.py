@@ -21,7 +21,7 @@ from whichk.explorer import demos, guide, limits, tables, views
 from whichk.explorer.desks import MENDABLE, Desk, Desks, Run, sentence
 from whichk.explorer.guard import Guard
 from whichk.explorer.tables import Opened
-from whichk.result import Result
+from whichk.result.result import Result
 
 STATIC = Path(__file__).parent / "static"
 # Spelt out, because the system's own table can be wrong, and a browser then refuses the scripts.

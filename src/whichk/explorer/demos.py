@@ -11,12 +11,11 @@ from whichk import plots
 from whichk.choose import choose_k
 from whichk.datasets import GENERATORS, Dataset
 from whichk.engines.threads import single_threaded_blas
-from whichk.explorer import limits, views
+from whichk.explorer import limits, step_plots, views
+from whichk.explorer.steps import STARTS, Step, lloyd_steps
 from whichk.explorer.views import Json, picture
-from whichk.fitting.steps import STARTS, Step, lloyd_steps
 from whichk.methods import DEFAULT, NAMES, evaluate, resolve
-from whichk.plots import steps as step_plots
-from whichk.result import Result
+from whichk.result.result import Result
 
 Query = Mapping[str, str]
 KEPT = 8  # datasets

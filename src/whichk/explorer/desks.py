@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from whichk.choose import choose_k
 from whichk.explorer import limits
 from whichk.explorer.tables import Opened
-from whichk.result import Result
+from whichk.result.result import Result
 
 MENDABLE = (ValueError, TypeError, ImportError, MemoryError)
 

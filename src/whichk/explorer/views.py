@@ -7,12 +7,12 @@ from anyio.from_thread import check_cancelled
 
 from whichk import plots
 from whichk.data.labelled import labelled_bytes
-from whichk.data.wording import counted, percent
 from whichk.explorer import limits
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
 from whichk.report import render
-from whichk.result import Result
+from whichk.result.result import Result
+from whichk.wording import counted, percent
 
 Json = dict[str, Any]
 SIZE = (4.5, 3.5)  # inches: the labels can be read both on a phone and in half of a wide page

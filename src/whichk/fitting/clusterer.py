@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.space import Space, squared_norms, unit_length
+from whichk.data.columns.space import Space, squared_norms, unit_length
 from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.fits import Fits

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.space import Space, squared_norms
+from whichk.data.columns.space import Space, squared_norms
 from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.passes import Fit, label_rows, nearest_centers, polish

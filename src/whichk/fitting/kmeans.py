@@ -8,20 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.columns.space import Space
 from whichk.data.files import source_of
-from whichk.data.space import Space
 from whichk.data.table import prepare
-from whichk.data.wording import listed
 from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
-from whichk.fitting.ladder import Ladder
+from whichk.fitting.ladder import QUICK, Ladder, best_effort
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.reduce import dense_points
 from whichk.fitting.sample import Sample, draw_sample
+from whichk.wording import listed
 
 MAX_K = 1000
 ROWS_PER_CENTER = 100
+SMALL_CELLS = 2**19
 
 
 def checked_ks(k: int | Iterable[int]) -> np.ndarray:
@@ -101,10 +102,8 @@ def fit_kmeans(rows: Rows, space: Space, sample: Sample, ks: np.ndarray, seed: i
     rng, values = np.random.default_rng(seed), space.apply(sample.values)
     is_dense = isinstance(values, np.ndarray)
     points = values if is_dense else dense_points(values, rng)
-    # Few points are cheap to search, and also have the most rugged landscape.
-    rounds = 2 if points.size <= 2**19 else 1
     ladder = Ladder(points, sample.weights, rng, workers).climb(
-        ks[-1], chains=2, rounds=rounds, thorough=True
+        ks[-1], best_effort(points.size <= SMALL_CELLS)
     )
     starts = [ladder.centers(k) for k in sorted({1, *ks}) if k <= ladder.top]
     if len(sample) <= CONVERGED_ROWS:
@@ -149,6 +148,6 @@ class KMeansFitter:
     def __call__(
         self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
     ) -> KMeansRefit:
-        ladder = Ladder(points, None, rng, workers).climb(k_max, rounds=self.effort)
+        ladder = Ladder(points, None, rng, workers).climb(k_max, QUICK._replace(rounds=self.effort))
         ks = np.minimum(np.arange(1, k_max + 1), ladder.top)
         return KMeansRefit(points, [ladder.centers(k) for k in ks], np.array([ladder.wcss(k) for k in ks]))

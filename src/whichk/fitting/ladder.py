@@ -5,7 +5,7 @@ from a regrouping of the finest fit's centres. The best fit at each k is kept.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,23 @@ MAX_REGROUPED, THOROUGH_STARTS = 72, 20
 STILL_FALLING = 0.5  # k times the relative fall in WCSS over two rungs, above which groups may remain
 # Below this ratio of a cluster's squared radius to the data's, float32 coordinates blur the cluster.
 FLOAT32_FLOOR = 1e-9
+
+
+class Effort(NamedTuple):
+    """How hard a climb tries: `rounds` times, `chains` independent walks share their best fits."""
+
+    chains: int
+    rounds: int
+    thorough: bool = False  # tries harder at which groups share a centre, where there are more groups than k
+
+
+QUICK = Effort(1, 1)  # for resamples and references: near ten starts at each k
+PLAIN, CAREFUL = Effort(2, 1), Effort(2, 2)
+
+
+def best_effort(is_small: bool) -> Effort:
+    """For the fits that users get. Few points are cheap to search, and have the most rugged landscape."""
+    return (CAREFUL if is_small else PLAIN)._replace(thorough=True)
 
 
 def as_points(rows: np.ndarray, weights: np.ndarray) -> Points:
@@ -71,11 +88,9 @@ class Ladder:
     def centers(self, k: int) -> np.ndarray:
         return self._outward(self._best, k)
 
-    def climb(self, k_max: int, *, chains: int = 1, rounds: int = 1, thorough: bool = False) -> "Ladder":
-        """Fit every k up to `k_max`: `rounds` times, `chains` independent walks share their best fits.
-
-        `thorough` tries harder to find which groups should share a centre where there are more groups than k.
-        """
+    def climb(self, k_max: int, effort: Effort) -> "Ladder":
+        """Fit every k up to `k_max`."""
+        chains, rounds, thorough = effort
         low, top = self.top, min(k_max + SPARE_RUNGS, len(self._weights))
         if top <= low:
             return self
@@ -89,7 +104,7 @@ class Ladder:
                 self._points = as_points(self._centered, self._weights)
                 self._best = self._best._replace(centers=self._best.centers.astype(np.float64))
                 self._best.wcss[2:] = np.inf
-                return self.climb(k_max, chains=chains, rounds=rounds, thorough=thorough)
+                return self.climb(k_max, effort)
             if number == 0 and thorough:
                 self._regroup(*self._finer(), starts=THOROUGH_STARTS, tasks=chains)
             elif number == 0:

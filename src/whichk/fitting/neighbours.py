@@ -1,6 +1,8 @@
 """Nearest neighbours and connected groups among a few thousand points."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from whichk.engines.threads import Workers
 from whichk.kernels.neighbours import find_neighbours
@@ -27,14 +29,9 @@ def neighbours(
 
 
 def components(n: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each of n nodes, the lowest node that the edges (first, second) connect it with."""
-    lowest = np.arange(n)
-    while (lowest[first] != lowest[second]).any():
-        low = np.minimum(lowest[first], lowest[second])
-        np.minimum.at(lowest, first, low)
-        np.minimum.at(lowest, second, low)
-        lowest = lowest[lowest]
-    return lowest
+    """For each of n nodes, the number of the group that the edges (first, second) connect it with."""
+    edges = coo_array((np.ones(len(first), bool), (first, second)), shape=(n, n))
+    return connected_components(edges, directed=False)[1]
 
 
 def normalised(points: np.ndarray) -> np.ndarray:

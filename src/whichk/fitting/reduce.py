@@ -8,6 +8,15 @@ MAX_COLUMNS = 512  # wider data is reduced
 REDUCED_COLUMNS = 128
 
 
+def principal_axes(points: np.ndarray, least: float = 1e-14) -> np.ndarray:
+    """As columns, widest first, the directions in which the points extend from the origin.
+
+    Those with under `least` of the widest one's sum of squares are left out.
+    """
+    spreads, axes = np.linalg.eigh(points.T @ points)
+    return axes[:, spreads.clip(0) >= least * spreads[-1]][:, ::-1]
+
+
 def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -> np.ndarray:
     """The centred rows' coordinates on their leading principal axes. Sparse rows are never made dense."""
     n, d = values.shape
@@ -16,7 +25,7 @@ def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -
         values, mean = values - mean, np.zeros(d)
         if min(n, d) <= 4 * n_components:
             if d <= n:
-                return values @ np.linalg.eigh(values.T @ values)[1][:, ::-1][:, :n_components]
+                return values @ principal_axes(values, 0)[:, :n_components]
             variances, vectors = np.linalg.eigh(values @ values.T)
             return (vectors * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :n_components]
     axes = rng.normal(size=(d, min(n_components + 10, n, d)))
@@ -24,7 +33,7 @@ def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -
         scores = values @ axes - mean @ axes
         axes = _orthonormal(values.T @ _orthonormal(scores))  # centred scores cancel the mean's term
     scores = values @ axes - mean @ axes
-    return scores @ np.linalg.eigh(scores.T @ scores)[1][:, ::-1][:, :n_components]
+    return scores @ principal_axes(scores, 0)[:, :n_components]
 
 
 def dense_points(values: Any, rng: np.random.Generator) -> np.ndarray:

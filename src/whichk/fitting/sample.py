@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.streams import stacked
+from whichk.data.streams.stream import stacked
 from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.rarity import Rough, rarity, standardised

@@ -53,5 +53,10 @@ class Overlaps:
         ]
 
 
+def best_jaccard(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
+    """For one labeling: each of its k clusters' highest Jaccard index with a cluster of `others`."""
+    return np.pad(Overlaps(labels[None], others[None]).cluster_jaccard()[0], (0, k))[:k]
+
+
 def _pairs(counts: np.ndarray) -> np.ndarray:
     return counts * (counts - 1) / 2

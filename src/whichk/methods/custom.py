@@ -8,7 +8,7 @@ import numpy as np
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.protocol import Curve
-from whichk.methods.samples import draw
+from whichk.methods.subsample import draw
 
 
 class Score:

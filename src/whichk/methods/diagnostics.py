@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.data.wording import joined
 from whichk.fitting.neighbours import components, normalised
 from whichk.fitting.study import Study
 from whichk.fitting.valleys import find_valleys
 from whichk.methods.silhouette import quality, study_silhouettes
+from whichk.wording import joined
 
 UNEVEN = 5  # the largest cluster over the smallest
 MIN_ROWS = 12  # to look for a valley among

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.space import unit_rows
+from whichk.data.columns.space import unit_rows
 from whichk.engines.threads import Workers
 from whichk.kernels.pairs import TILE, own_and_nearest
 from whichk.kernels.tiles import aligned

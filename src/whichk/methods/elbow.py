@@ -8,7 +8,7 @@ from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.protocol import Curve
 from whichk.methods.rules import after, before
-from whichk.methods.samples import draw
+from whichk.methods.subsample import draw
 
 RULES = ("kneedle", "first_difference", "second_difference", "curvature", "threshold", "variance")
 THRESHOLDS = {"threshold": 0.1, "variance": 0.8}

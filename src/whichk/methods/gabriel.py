@@ -5,11 +5,12 @@ from itertools import product
 
 import numpy as np
 
+from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.partition import Partition
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.samples import check_max_rows, draw, principal_axes
+from whichk.methods.subsample import check_max_rows, draw
 
 ROW_FOLDS = 5
 LEAST_VARIANCE = 1e-6  # of the largest, when whitening

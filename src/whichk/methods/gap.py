@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whichk.data.space import unit_rows
+from whichk.data.columns.space import unit_rows
+from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.protocol import CannotRun, Curve
 from whichk.methods.rules import after
-from whichk.methods.samples import check_max_rows, draw, principal_axes
+from whichk.methods.subsample import check_max_rows, draw
 
 RULES = ("one_se", "first_max", "global_max", "first_se_max", "global_se_max")
 

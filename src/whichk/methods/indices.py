@@ -11,7 +11,7 @@ from whichk.methods import pairwise, partition, rules
 from whichk.methods.pairwise import Pairs
 from whichk.methods.partition import Partition
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.samples import draw, weighted_notes
+from whichk.methods.subsample import draw, weighted_notes
 
 PAIR_ROWS = 3000
 

@@ -8,7 +8,7 @@ from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.mixtures import COVARIANCES, Likelihoods, mixture_likelihoods
 from whichk.methods.protocol import Curve
-from whichk.methods.samples import check_max_rows
+from whichk.methods.subsample import check_max_rows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
 from whichk.methods.protocol import CannotRun
-from whichk.methods.samples import draw, principal_axes
+from whichk.methods.subsample import draw
 
 COVARIANCES = ("tied_spherical", "spherical", "diag", "tied", "full")
 COLLAPSED = 1e-10  # a variance below this share of the data's: the likelihood is on its way to infinity

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.space import unit_rows
+from whichk.data.columns.space import unit_rows
 from whichk.fitting.passes import group_means
 from whichk.methods.distances import BLOCK_CELLS
 

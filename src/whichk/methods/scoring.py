@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.columns.space import unit_rows
+from whichk.data.columns.weights import checked_weights
 from whichk.data.source import is_sparse
-from whichk.data.space import unit_rows
-from whichk.data.weights import checked_weights
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.kmeans import checked_seed
 from whichk.methods import distances, rules

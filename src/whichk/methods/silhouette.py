@@ -10,7 +10,7 @@ from whichk.fitting.neighbours import normalised
 from whichk.fitting.study import Study
 from whichk.methods import distances, rules
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.samples import weighted_notes
+from whichk.methods.subsample import weighted_notes
 
 QUALITY_BANDS = ((0.7, "excellent"), (0.5, "good"), (0.25, "fair"), (-1.0, "poor"))
 

@@ -9,7 +9,7 @@ from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.agreement import Overlaps
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.samples import Sample, check_max_rows, draw
+from whichk.methods.subsample import Subsample, check_max_rows, draw
 
 MIN_ROWS = 6
 
@@ -23,7 +23,7 @@ class _Resampling:
         rules.check_count("n_resamples", self.n_resamples, 2)
         check_max_rows(self.max_rows)
 
-    def _sample(self, study: Study) -> Sample:
+    def _sample(self, study: Study) -> Subsample:
         sample = draw(study, self.max_rows)
         if len(sample.points) < MIN_ROWS:
             raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")

@@ -3,8 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from whichk.data.wording import odds
-from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.names import literal
 from whichk.plots.style import (
@@ -21,42 +19,44 @@ from whichk.plots.style import (
     inches,
     label,
 )
+from whichk.result.result import Result
+from whichk.wording import chance
 
 MOST_COLUMNS = 12  # with more k than this, only those that have a backer are shown
 FLOOR = -0.8  # of the confidence bars, in rows
 BARS = 2.2  # the height of the confidence bars' lane, in rows
 
 
-def consensus(findings: Findings, *, true_k: int | None = None, ax: Axes | None = None) -> Axes:
+def consensus(result: Result, *, true_k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw each method's pick under the confidence of each candidate. `true_k` is marked, if you know it."""
-    titles = [found.title for found in findings.curves.values()]
+    titles = [found.title for found in result.curves.values()]
     picks = {
         name if titles.count(found.title) > 1 else found.title: found.pick
-        for name, found in findings.curves.items()
+        for name, found in result.curves.items()
     }
-    chances = {k: confidence for k, confidence in findings.candidates if confidence is not None}
+    chances = {k: confidence for k, confidence in result.candidates if confidence is not None}
     lane = BARS + 0.3 if chances else 0
     ax = axes(ax, (4.8, max(3.5, 1.2 + 0.22 * (len(picks) + lane))))
-    backed = {findings.k, findings.verdict.k, true_k, *chances, *picks.values()}
-    every = findings.ks.tolist() if len(findings.ks) <= MOST_COLUMNS else []
+    backed = {result.k, result.verdict.k, true_k, *chances, *picks.values()}
+    every = result.ks.tolist() if len(result.ks) <= MOST_COLUMNS else []
     ks = sorted({int(k) for k in (*backed, *every) if k})
     column = {k: place for place, k in enumerate(ks)}
     ax.set(xlim=(-0.6, len(ks) - 0.4), ylim=(max(len(picks), 1) - 0.4, -0.5 - lane))
     ax.set_xticks(range(len(ks)), [f"{k}\ntrue" if k == true_k else str(k) for k in ks])
     ax.set_xlabel("number of clusters k" + " (those with a backer)" * (not every))
-    ax.get_xticklabels()[column[findings.k]].set(color=ACCENT, fontweight="bold")
+    ax.get_xticklabels()[column[result.k]].set(color=ACCENT, fontweight="bold")
     bare(ax.yaxis)
     half = min(0.42, len(ks) / 16)
-    ax.axvspan(column[findings.k] - half, column[findings.k] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
+    ax.axvspan(column[result.k] - half, column[result.k] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
     if true_k:
         ax.vlines(
             column[true_k], FLOOR, len(picks), colors=INK, linewidths=0.8, linestyles="dashed", zorder=0.6
         )
-    _picks(ax, picks, column, findings.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
+    _picks(ax, picks, column, result.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
     if chances:
-        _confidence(ax, chances, column, findings.k, 1.5 * half)
-    backers = sum(pick == findings.k for pick in picks.values())
-    heading(ax, "Consensus", f"{backers} of {len(picks)} methods pick k = {findings.k}")
+        _confidence(ax, chances, column, result.k, 1.5 * half)
+    backers = sum(pick == result.k for pick in picks.values())
+    heading(ax, "Consensus", f"{backers} of {len(picks)} methods pick k = {result.k}")
     return ax
 
 
@@ -94,7 +94,7 @@ def _confidence(ax: Axes, chances: dict[int, float], column: dict[int, int], k: 
             ax,
             column[other],
             FLOOR + height,
-            odds(confidence),
+            chance(confidence),
             0,
             1.5,
             ha="center",

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from whichk.plots.layout import CellLayout
+from whichk.plots.grid import CellLayout
 from whichk.plots.style import PAPER, dress
 
 Size = tuple[float, float]

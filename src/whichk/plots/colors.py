@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_hex, to_rgb
 
-from whichk.findings import Findings
 from whichk.fitting.study import Study
 from whichk.plots.style import INK, PAPER
+from whichk.result.result import Result
 
 # Okabe and Ito's six, then two of Paul Tol's.
 FIRST = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#882255")
@@ -36,12 +36,10 @@ def palette(n: int) -> list[str]:
     return [colors[i % len(colors)] for i in range(n)]
 
 
-def cluster_colors(findings: Findings, k: int) -> list[str]:
+def cluster_colors(result: Result, k: int) -> list[str]:
     """The colour of each cluster at `k`: that of the cluster at k - 1 from which most of it came."""
     colors = palette(k)
-    return [
-        colors[slot] for slot in findings.study.shared("color slots", lambda: _slots(findings.study))[k - 1]
-    ]
+    return [colors[slot] for slot in result.study.shared("color slots", lambda: _slots(result.study))[k - 1]]
 
 
 def flows(study: Study, k: int) -> np.ndarray:

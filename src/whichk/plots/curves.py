@@ -6,9 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
-from whichk.data.wording import percent
 from whichk.engines.threads import single_threaded_blas
-from whichk.findings import Findings
 from whichk.methods import QUALITY_BANDS, Curve, Elbow, quality
 from whichk.plots.canvas import axes
 from whichk.plots.lines import (
@@ -35,6 +33,8 @@ from whichk.plots.style import (
     label,
     nothing_to_draw,
 )
+from whichk.result.result import Result
+from whichk.wording import percent
 
 INFORMATION = ("aic", "bic", "icl")
 RESAMPLING = ("prediction_strength", "stability", "bootstrap", "cross_validation")
@@ -49,17 +49,17 @@ STEEP = 50  # where WCSS has fallen this many times by the chosen k, a linear ax
 DIRECTIONS = {"max": "higher is better", "min": "lower is better"}
 
 
-def curve(findings: Findings, method: str, *, ax: Axes | None = None) -> Axes:
+def curve(result: Result, method: str, *, ax: Axes | None = None) -> Axes:
     """Draw the score of any method that was run, by its name, with its errors, threshold and pick."""
     if method == "hopkins":
-        return _tendency(findings, ax=ax)
+        return _tendency(result, ax=ax)
     if method in OWN_FIGURES:
-        return OWN_FIGURES[method](findings, ax=ax)
-    found = _curve_of(findings, method)
+        return OWN_FIGURES[method](result, ax=ax)
+    found = _curve_of(result, method)
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
-    frame(ax, findings, found.title, _verdict(found), DIRECTIONS.get(found.details.get("best", ""), "score"))
+    frame(ax, result, found.title, _verdict(found), DIRECTIONS.get(found.details.get("best", ""), "score"))
     if method in RESAMPLING[:2]:
         ax.set_ylim(0, 1.08)
     draw_methods(ax, [found])
@@ -67,34 +67,34 @@ def curve(findings: Findings, method: str, *, ax: Axes | None = None) -> Axes:
 
 
 def elbow(
-    findings: Findings, *, n_runs: int | None = None, log: bool | None = None, ax: Axes | None = None
+    result: Result, *, n_runs: int | None = None, log: bool | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw WCSS against k with the knee marked.
 
     `n_runs` repeats the sweep from that many starts, to show their spread, as does `Elbow(n_runs=...)`.
     By default the axis is `log` only where a linear one would hide the bend at the recommended k.
     """
-    found = starts = findings.curves.get("elbow")
+    found = starts = result.curves.get("elbow")
     if n_runs is not None:
         with single_threaded_blas():
-            starts = Elbow(n_runs=n_runs).evaluate(findings.study)
-    ax, wcss, k = axes(ax), findings.wcss, findings.k
+            starts = Elbow(n_runs=n_runs).evaluate(result.study)
+    ax, wcss, k = axes(ax), result.wcss, result.k
     knee = found.pick if found else None
     bend = "" if found is None else f"Bends at k = {knee}" if knee else "No bend"
     at = knee or k
-    explained = f"{percent(findings.variance_explained[at - 1])} of the variance"
+    explained = f"{percent(result.variance_explained[at - 1])} of the variance"
     finding = f"{bend}, with {explained} explained" if knee else bend or f"k = {k} explains {explained}"
     if log is None:
-        log = knee != findings.verdict.k and wcss[0] > STEEP * wcss[findings.verdict.k - 1]
+        log = knee != result.verdict.k and wcss[0] > STEEP * wcss[result.verdict.k - 1]
     is_log = log and wcss[-1] > 0
     if is_log and knee:
         finding = f"Picks k = {knee}, the bend on a linear scale"
-    frame(ax, findings, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
+    frame(ax, result, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
     if starts and starts.errors is not None:
         mean = starts.details["mean"]
         widest = np.nanmax(starts.errors / np.where(mean > 0, mean, np.inf))  # often too thin to see
         draw_band(ax, mean, starts.errors)
-        ax.plot(findings.ks, mean, color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
+        ax.plot(result.ks, mean, color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
         label(
             ax,
             1,
@@ -117,10 +117,10 @@ def elbow(
     return ax
 
 
-def variance_explained(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def variance_explained(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the share of the total sum of squares that lies between the clusters, against k."""
-    ax, shares, k = axes(ax), findings.variance_explained, findings.segments
-    frame(ax, findings, "Variance explained", f"{percent(shares[k - 1])} at k = {k}", "between clusters")
+    ax, shares, k = axes(ax), result.variance_explained, result.segments
+    frame(ax, result, "Variance explained", f"{percent(shares[k - 1])} at k = {k}", "between clusters")
     draw_line(ax, shares)
     draw_ring(ax, shares, k)
     ax.set_ylim(-0.02, 1.04)
@@ -128,15 +128,15 @@ def variance_explained(findings: Findings, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def silhouette(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def silhouette(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the mean silhouette against k, over the bands of quality."""
-    found = _curve_of(findings, "silhouette")
+    found = _curve_of(result, "silhouette")
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
     best = found.scores[found.pick - 1] if found.pick else None
     finding = _verdict(found) if best is None else f"Highest at k = {found.pick}: {best:.2f}, {quality(best)}"
-    frame(ax, findings, found.title, finding, "mean silhouette")
+    frame(ax, result, found.title, finding, "mean silhouette")
     ax.grid(False)
     floor, ceiling = min(0, np.nanmin(found.scores) - 0.05), 1.04
     ax.set(ylim=(floor, ceiling), yticks=[0, *(least for least, _ in QUALITY_BANDS[-2::-1]), 1])
@@ -149,15 +149,13 @@ def silhouette(findings: Findings, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def gap(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def gap(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the gap statistic against k, with bars of one standard error."""
-    found = _curve_of(findings, "gap")
+    found = _curve_of(result, "gap")
     ax, scores = axes(ax), finite(found.scores)
-    frame(
-        ax, findings, found.title, f"{_verdict(found)}; bars show \N{PLUS-MINUS SIGN}1 standard error", "gap"
-    )
+    frame(ax, result, found.title, f"{_verdict(found)}; bars show \N{PLUS-MINUS SIGN}1 standard error", "gap")
     ax.errorbar(
-        findings.ks,
+        result.ks,
         scores,
         found.errors,
         fmt="none",
@@ -170,12 +168,12 @@ def gap(findings: Findings, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def dispersion(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def dispersion(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw log WCSS as observed, and as expected of data without clusters. The gap lies between them."""
-    found = _curve_of(findings, "gap")
-    ax, ks = axes(ax), findings.ks
+    found = _curve_of(result, "gap")
+    ax, ks = axes(ax), result.ks
     observed, expected = (finite(found.details[name]) for name in ("observed", "expected"))
-    frame(ax, findings, "Observed and expected", "The gap is the distance between the lines", "log WCSS")
+    frame(ax, result, "Observed and expected", "The gap is the distance between the lines", "log WCSS")
     ax.fill_between(ks, observed, expected, color=INK, alpha=0.06, linewidth=0)
     draw_line(ax, expected, PENS[1])
     draw_line(ax, observed)
@@ -187,27 +185,27 @@ def dispersion(findings: Findings, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def information(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def information(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw AIC and BIC against k, and ICL if it was run. The lowest point of each is its pick."""
-    found = _curves_of(findings, INFORMATION)
+    found = _curves_of(result, INFORMATION)
     named = {name.upper(): found[name] for name in found}
     title = "Information criteria" if len(named) > 2 else " and ".join(named)
-    return _together(axes(ax), findings, title, named, DIRECTIONS["min"])
+    return _together(axes(ax), result, title, named, DIRECTIONS["min"])
 
 
-def stability(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def stability(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw prediction strength and the other resampling scores against k, with spread and threshold."""
-    found = _curves_of(findings, RESAMPLING)
+    found = _curves_of(result, RESAMPLING)
     if len(found) == 1:
-        return curve(findings, *found, ax=ax)
+        return curve(result, *found, ax=ax)
     ax = axes(ax)
     ax.set_ylim(-0.03, 1.08)
-    return _together(ax, findings, "Stability", {SHORT_NAMES[name]: found[name] for name in found}, "score")
+    return _together(ax, result, "Stability", {SHORT_NAMES[name]: found[name] for name in found}, "score")
 
 
-def _tendency(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def _tendency(result: Result, *, ax: Axes | None = None) -> Axes:
     """The Hopkins statistic is one number, not a curve, so it goes on a gauge."""
-    found = _curve_of(findings, "hopkins")
+    found = _curve_of(result, "hopkins")
     ax, statistic = axes(ax), float(found.scores[0])
     heading(ax, found.title, "It tests for clumping, and picks no k")
     ax.set(
@@ -228,18 +226,18 @@ def _tendency(findings: Findings, *, ax: Axes | None = None) -> Axes:
 OWN_FIGURES: dict[str, Callable[..., Axes]] = {"elbow": elbow, "silhouette": silhouette, "gap": gap}
 
 
-def _curve_of(findings: Findings, method: str) -> Curve:
-    return _curves_of(findings, [method])[method]
+def _curve_of(result: Result, method: str) -> Curve:
+    return _curves_of(result, [method])[method]
 
 
-def _curves_of(findings: Findings, methods: Sequence[str]) -> dict[str, Curve]:
-    if found := {name: findings.curves[name] for name in methods if name in findings.curves}:
+def _curves_of(result: Result, methods: Sequence[str]) -> dict[str, Curve]:
+    if found := {name: result.curves[name] for name in methods if name in result.curves}:
         return found
     for name in methods:
-        if name in findings.skipped:
-            raise ValueError(f"The method {name!r} could not run. {findings.skipped[name]}")
+        if name in result.skipped:
+            raise ValueError(f"The method {name!r} could not run. {result.skipped[name]}")
     raise ValueError(
-        f"The method {methods[0]!r} was not run, only {', '.join(findings.curves) or 'none'}. "
+        f"The method {methods[0]!r} was not run, only {', '.join(result.curves) or 'none'}. "
         "Name it in choose_k(methods=...)."
     )
 
@@ -252,8 +250,8 @@ def _undefined(ax: Axes, found: Curve) -> Axes:
     return nothing_to_draw(ax, found.title, "Not defined at any k that was fitted")
 
 
-def _together(ax: Axes, findings: Findings, title: str, curves: dict[str, Curve], measure: str) -> Axes:
+def _together(ax: Axes, result: Result, title: str, curves: dict[str, Curve], measure: str) -> Axes:
     picks = " or ".join(map(str, sorted({found.pick for found in curves.values() if found.pick})))
-    frame(ax, findings, title, f"Picks k = {picks}" if picks else "No pick", measure)
+    frame(ax, result, title, f"Picks k = {picks}" if picks else "No pick", measure)
     draw_methods(ax, list(curves.values()), list(curves))
     return ax

@@ -4,15 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from whichk.data.space import moments
+from whichk.data.columns.space import moments
 from whichk.engines.threads import single_threaded_blas
-from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import BELOW_TO_ABOVE, cluster_colors, ink_on
 from whichk.plots.marks import draw_badges
 from whichk.plots.names import feature_text
 from whichk.plots.style import INK, LETTER, PAPER, SMALL, bare, heading, inches, label, numbers, shifted
 from whichk.plots.view import cluster_means, shown_at
+from whichk.result.result import Result
 
 MOST_FEATURES = 12
 LIMIT = 2  # standard deviations, at which the colours are full
@@ -20,16 +20,16 @@ SMALLEST = 5.5  # points; cells too narrow for numbers of this size go without
 ROW_HEIGHT = 0.3  # inches
 
 
-def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw the centres in the input's units, tinted by how far they lie from the overall mean.
 
     Of more than twelve columns, it shows those that best tell the clusters apart.
     """
-    findings = shown_at(findings, k)
-    k, (features, deviations) = findings.k, telling_features(findings)
+    result = shown_at(result, k)
+    k, (features, deviations) = result.k, telling_features(result)
     ax = axes(ax, (float(np.clip(2 + 0.55 * k, 4.8, 11)), 1.5 + ROW_HEIGHT * max(len(features), 2)))
     width, height = inches(ax)
-    names = [feature_text(findings, j, int(np.clip(5.5 * width, 14, 32))) for j in features]
+    names = [feature_text(result, j, int(np.clip(5.5 * width, 14, 32))) for j in features]
     width -= max(len(name["text"]) for name in names) * SMALL * LETTER * 0.85 - 0.15 * width
     mesh = ax.pcolormesh(
         deviations,
@@ -44,7 +44,7 @@ def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None
     size = min(SMALL, 60 * height / len(features))
     for row, name in enumerate(names):
         label(ax, 0, row + 0.5, dx=-5, ha="right", color=INK, fontsize=size, **name)
-    texts = [center_texts(column) for column in findings.fits.centers_at(k)[:, features].T]
+    texts = [center_texts(column) for column in result.fits.centers_at(k)[:, features].T]
     size = min(size, 0.9 * width / k / LETTER / max(len(text) for row in texts for text in row))
     if size >= SMALLEST:
         for (row, j), deviation in np.ndenumerate(deviations):
@@ -62,26 +62,26 @@ def profiles(findings: Findings, k: int | None = None, *, ax: Axes | None = None
     diameter = float(np.clip(72 * width / k, 9, 14))
     named = np.arange(0, k, int(np.ceil(0.95 * diameter * k / (72 * width))))
     under = shifted(ax, ax.get_xaxis_transform(), 0, -0.7 * diameter)
-    draw_badges(ax, np.c_[named + 0.5, 0 * named], named, cluster_colors(findings, k), diameter, under)
+    draw_badges(ax, np.c_[named + 0.5, 0 * named], named, cluster_colors(result, k), diameter, under)
     _key(ax, -1.4 * diameter - 9)
-    n_features = len(findings.features)
+    n_features = len(result.features)
     some = f"Top {len(features)} of {n_features:,} columns, " * (len(features) < n_features)
-    units = "as directions of unit length" if findings.study.cosine else "in the input's units"
+    units = "as directions of unit length" if result.study.cosine else "in the input's units"
     numbers_are = units if size >= SMALLEST else "against the overall mean"
     heading(ax, f"Centres at k = {k}", (some + numbers_are).capitalize())
     return ax
 
 
-def telling_features(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
+def telling_features(result: Result) -> tuple[np.ndarray, np.ndarray]:
     """The features to show, and (features, k) each cluster's offset from the mean in standard deviations.
 
     Clusters take turns to name the feature in which they stand out most, so small ones are described too.
     """
-    study, sample = findings.study, findings.sample
-    values = findings.fits.space.apply(sample.values)
+    study, sample = result.study, result.sample
+    values = result.fits.space.apply(sample.values)
     with single_threaded_blas():
         mean, spread = study.shared("feature moments", lambda: moments(values, sample.weights))
-        offsets = np.nan_to_num(cluster_means(study, values, findings.k) - mean)
+        offsets = np.nan_to_num(cluster_means(study, values, result.k) - mean)
     deviations = offsets / np.where(spread > 0, spread, np.inf)
     features = np.arange(len(mean))
     if len(features) > MOST_FEATURES:

@@ -4,36 +4,36 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from whichk.data.wording import percent
-from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors, flows
 from whichk.plots.names import feature_text
 from whichk.plots.style import PAPER, heading, inches, k_axis
 from whichk.plots.view import cluster_means, principal_components, view_of
+from whichk.result.result import Result
+from whichk.wording import percent
 
 FAINTEST = 0.02  # a flow of less than this share of the cluster that it feeds is not drawn
 MOST_K = 100  # beyond this, only the k near the chosen one are drawn
 
 
-def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
+def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw each cluster's mean on the first principal component, joined by the rows that pass between k.
 
     Dots and lines are as large as their share of the rows. Clean forks are real splits; once lines cross
     and trade rows, k-means is cutting through groups.
     """
-    study, (scores, shares) = findings.study, principal_components(findings)
+    study, (scores, shares) = result.study, principal_components(result)
     if study.n_columns == 1:
-        scores = view_of(findings).points
+        scores = view_of(result).points
     top = len(study.ks)
     ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
-    first = max(1, min(findings.k + 10, top) - MOST_K + 1)
+    first = max(1, min(result.k + 10, top) - MOST_K + 1)
     ks = range(first, min(top, first + MOST_K - 1) + 1)
     means = {k: cluster_means(study, scores[:, :1], k)[:, 0] for k in ks}
     thickest, total = min(11, 30 * inches(ax)[0] / len(ks)), study.weights.sum()
     lines, widths, tints = [], [], []
     for k in ks[1:]:
-        flow, colors = flows(study, k), cluster_colors(findings, k)
+        flow, colors = flows(study, k), cluster_colors(result, k)
         for parent, child in np.argwhere(flow > FAINTEST * flow.sum(axis=0)):
             lines.append([(k - 1, means[k - 1][parent]), (k, means[k][child])])
             widths.append(0.3 + thickest * flow[parent, child] / total)
@@ -43,16 +43,16 @@ def clustergram(findings: Findings, *, ax: Axes | None = None) -> Axes:
         np.repeat(ks, ks),
         np.concatenate(list(means.values())),
         s=np.concatenate([0.15 + 2.2 * study.sizes[k - 1] / study.n_rows for k in ks]) * thickest**2 + 3,
-        c=[color for k in ks for color in cluster_colors(findings, k)],
+        c=[color for k in ks for color in cluster_colors(result, k)],
         edgecolors=PAPER,
         linewidths=thickest / 16,
         zorder=3,
     )
-    k_axis(ax, top, findings.k)
+    k_axis(ax, top, result.k)
     if len(ks) < top:
         ax.set_xlim(ks[0] - 1, ks[-1] + 1)
     if study.n_columns == 1:
-        ax.yaxis.label.set(**feature_text(findings, 0, 30))
+        ax.yaxis.label.set(**feature_text(result, 0, 30))
     else:
         ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
     heading(ax, "How clusters split", "Cluster means; size shows the share of the rows")

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from whichk.findings import Findings
 from whichk.methods import Curve
 from whichk.plots.style import (
     ACCENT,
@@ -21,6 +20,7 @@ from whichk.plots.style import (
     label,
     spread,
 )
+from whichk.result.result import Result
 
 MOST_DOTS = 25  # on a longer curve, they shrink
 
@@ -42,9 +42,9 @@ def finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def frame(ax: Axes, findings: Findings, title: str, finding: str, measure: str) -> None:
+def frame(ax: Axes, result: Result, title: str, finding: str, measure: str) -> None:
     heading(ax, title, finding)
-    k_axis(ax, len(findings.ks), findings.k)
+    k_axis(ax, len(result.ks), result.k)
     ax.set(ylabel=measure, ymargin=0.08)
     ax.grid(axis="y", color=RULE, linewidth=0.6)
     ax.spines["left"].set_visible(False)

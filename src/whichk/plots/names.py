@@ -6,8 +6,8 @@ from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
-from whichk.data.wording import column_label
-from whichk.findings import Findings
+from whichk.result.result import Result
+from whichk.wording import column_label
 
 FONT = "DejaVu Sans"  # comes with Matplotlib
 
@@ -29,8 +29,8 @@ def literal(name: str, longest: int, stand_in: str = "Own method") -> dict[str, 
     }
 
 
-def feature_text(findings: Findings, feature: int, longest: int) -> dict[str, Any]:
-    schema = findings.data.schema
+def feature_text(result: Result, feature: int, longest: int) -> dict[str, Any]:
+    schema = result.data.schema
     name, position = schema.features[feature], schema.inputs.index(schema.columns[schema.sources[feature]])
     return literal(column_label(name) if name.isdecimal() else name, longest, f"column {position}")
 

@@ -6,32 +6,32 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whichk.findings import Findings
 from whichk.fitting.kmeans import checked_ks
 from whichk.plots import curves
 from whichk.plots.agreement import consensus
 from whichk.plots.canvas import new_figure
+from whichk.plots.grid import MARGIN
 from whichk.plots.heatmap import profiles
-from whichk.plots.layout import MARGIN
 from whichk.plots.lineage import clustergram
 from whichk.plots.rows import scatter
 from whichk.plots.silhouettes import silhouette_diagram
 from whichk.plots.style import INK
+from whichk.result.result import Result
 
 MOST_PANELS = 12
 
 
-def overview(findings: Findings) -> Figure:
+def overview(result: Result) -> Figure:
     """The answer; the clusters, their silhouettes and centres; the consensus, and the main curves."""
     plots: list[Callable[..., Axes]] = [scatter, silhouette_diagram]
-    plots += [profiles] * (len(findings.features) > 2)  # else the scatter plot shows the centres
-    methods = sorted(findings.curves, key=lambda name: name not in curves.OWN_FIGURES)
+    plots += [profiles] * (len(result.features) > 2)  # else the scatter plot shows the centres
+    methods = sorted(result.curves, key=lambda name: name not in curves.OWN_FIGURES)
     plots += [consensus, *(partial(curves.curve, method=name) for name in methods)]
-    plots += [curves.elbow] * ("elbow" not in findings.curves) + [curves.variance_explained, clustergram]
-    figure = new_figure((13.2, 7.6 + 0.24 * max(0, len(findings.curves) - 12)))
+    plots += [curves.elbow] * ("elbow" not in result.curves) + [curves.variance_explained, clustergram]
+    figure = new_figure((13.2, 7.6 + 0.24 * max(0, len(result.curves) - 12)))
     for plot, ax in zip(plots, _grid(figure, 2, 3), strict=False):
-        plot(findings, ax=ax)
-    headline = findings.headline.removesuffix(".")
+        plot(result, ax=ax)
+    headline = result.headline.removesuffix(".")
     figure.suptitle(
         headline,
         x=MARGIN / figure.get_figwidth(),
@@ -45,39 +45,39 @@ def overview(findings: Findings) -> Figure:
     return figure
 
 
-def silhouette_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
+def silhouette_panels(result: Result, ks: Iterable[int] | None = None) -> Figure:
     """A silhouette diagram beside its scatter plot at each of `ks`: by default four around the chosen k."""
-    ks = _checked(findings, ks)
+    ks = _checked(result, ks)
     columns = 1 if len(ks) < 4 else 2
     rows = -(-len(ks) // columns)
     figure = new_figure((7.6 * columns, 3.3 * rows))
     grid = iter(_grid(figure, rows, 2 * columns, 2 * len(ks)))
     for k in ks:
-        silhouette_diagram(findings, k, ax=next(grid))
-        scatter(findings, k, ax=next(grid))
+        silhouette_diagram(result, k, ax=next(grid))
+        scatter(result, k, ax=next(grid))
     return figure
 
 
-def scatter_panels(findings: Findings, ks: Iterable[int] | None = None) -> Figure:
+def scatter_panels(result: Result, ks: Iterable[int] | None = None) -> Figure:
     """The rows, centres and boundaries at each of `ks`: by default four around the chosen k."""
-    ks = _checked(findings, ks)
+    ks = _checked(result, ks)
     columns = 2 if len(ks) == 4 else min(3, len(ks))
     rows = -(-len(ks) // columns)
     figure = new_figure((4.4 * columns, 3.5 * rows))
     for k, ax in zip(ks, _grid(figure, rows, columns, len(ks)), strict=True):
-        scatter(findings, k, ax=ax)
+        scatter(result, k, ax=ax)
     return figure
 
 
-def ks_around(findings: Findings, count: int) -> list[int]:
+def ks_around(result: Result, count: int) -> list[int]:
     """Up to `count` fitted k, from 2, in a run that has the chosen one near its middle."""
-    top = len(findings.ks)
-    first = max(min(2, top), min(findings.cut.k - count // 2, top - count + 1))
+    top = len(result.ks)
+    first = max(min(2, top), min(result.cut.k - count // 2, top - count + 1))
     return list(range(first, min(top, first + count - 1) + 1))
 
 
-def _checked(findings: Findings, ks: Iterable[int] | None) -> list[int]:
-    ks = ks_around(findings, 4) if ks is None else [int(k) for k in checked_ks(ks)]
+def _checked(result: Result, ks: Iterable[int] | None) -> list[int]:
+    ks = ks_around(result, 4) if ks is None else [int(k) for k in checked_ks(ks)]
     if len(ks) > MOST_PANELS:
         raise ValueError(f"ks has {len(ks)} values, but at most {MOST_PANELS} fit side by side. Give fewer.")
     return ks

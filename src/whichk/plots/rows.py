@@ -9,60 +9,58 @@ from matplotlib.collections import PolyCollection
 from matplotlib.scale import FuncScale
 from matplotlib.ticker import FixedLocator
 
-from whichk.data.wording import counted, percent
-from whichk.findings import Findings
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
 from whichk.plots.marks import draw_badges, draw_centers, draw_points, draw_regions, fit_limits
 from whichk.plots.names import feature_text
 from whichk.plots.style import FAINT, Numbers, heading, inches, label, shifted
 from whichk.plots.view import View, cluster_means, pieces, shown_at, view_of
+from whichk.result.result import Result
+from whichk.wording import counted, percent
 
 FAR = 2  # widths of the bulk of the rows; those further out would squash it, so they are left outside
 MOST_BINS = 80
 
 
-def scatter(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+def scatter(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw a sample of the rows with the centres, at `k` or else as chosen.
 
     Two columns are drawn in their own units with the decision boundaries, more on their first two
     principal components, and one as a histogram.
     """
-    findings = shown_at(findings, k)
-    ax, view = axes(ax), view_of(findings)
+    result = shown_at(result, k)
+    ax, view = axes(ax), view_of(result)
     if view.shares is None:
-        centers = findings.fits.centers_at(findings.k)
-        _column_axes(ax, findings, view)
+        centers = result.fits.centers_at(result.k)
+        _column_axes(ax, result, view)
     else:
-        centers = cluster_means(findings.study, view.points, findings.k)
+        centers = cluster_means(result.study, view.points, result.k)
         for axis, share, number in zip((ax.xaxis, ax.yaxis), view.shares, (1, 2), strict=False):
             axis.set_label_text(f"principal component {number} ({percent(share)})")
     near = _near(ax, view.points, centers)
     if view.points.shape[1] == 1:
-        _histogram(ax, findings, view, near, centers)
-        facts = [counted(findings.rows, "row")]
+        _histogram(ax, result, view, near, centers)
+        facts = [counted(result.rows, "row")]
     else:
-        _plane(ax, findings, view, near, centers)
+        _plane(ax, result, view, near, centers)
         share = 1 if view.shares is None else view.shares.sum()
-        is_all = len(view.drawn) >= findings.rows
-        facts = [
-            counted(findings.rows, "row") if is_all else f"{len(view.drawn):,} of {findings.rows:,} rows"
-        ]
+        is_all = len(view.drawn) >= result.rows
+        facts = [counted(result.rows, "row") if is_all else f"{len(view.drawn):,} of {result.rows:,} rows"]
         facts += [f"shows {percent(share)} of the variance"] * (view.shares is not None)
-    heading(ax, pieces(findings), "; ".join(facts))
+    heading(ax, pieces(result), "; ".join(facts))
     if outside := int((~near).sum()):
         note = f"{counted(outside, 'far row')} out of view"
         label(ax, 1, 0, note, -3, 3, transform=ax.transAxes, ha="right", va="bottom")
     return ax
 
 
-def _column_axes(ax: Axes, findings: Findings, view: View) -> None:
+def _column_axes(ax: Axes, result: Result, view: View) -> None:
     """A column that was clustered on a log scale is drawn on that scale, with ticks in its own units."""
-    knees = findings.fits.space.knees
+    knees = result.fits.space.knees
     for j, (axis, length, column) in enumerate(
         zip((ax.xaxis, ax.yaxis), inches(ax), view.points.T, strict=False)
     ):
-        text = feature_text(findings, j, int(12 * length))
+        text = feature_text(result, j, int(12 * length))
         if knees is not None and knees[j] > 0:
             _log_axis(axis, knees[j], column)
             text["text"] += " (log)"
@@ -98,21 +96,21 @@ def _near(ax: Axes, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
     return near
 
 
-def _plane(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: np.ndarray) -> None:
-    k, space, colors = findings.k, findings.fits.space, cluster_colors(findings, findings.k)
+def _plane(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> None:
+    k, space, colors = result.k, result.fits.space, cluster_colors(result, result.k)
     factors = np.ones(2) if view.shares is not None or space.factors is None else space.factors
     fit_limits(ax, view.points[near], factors[1] / factors[0])
-    points, labels = view.points[view.drawn], findings.study.labels_at(k)[view.drawn]
+    points, labels = view.points[view.drawn], result.study.labels_at(k)[view.drawn]
     draw_points(ax, points, labels, colors)
-    if k > 1 and view.shares is None and not space.cosine and findings.study.fitter.is_kmeans:
-        draw_regions(ax, findings.fits[k].centers, factors, colors)
+    if k > 1 and view.shares is None and not space.cosine and result.study.fitter.is_kmeans:
+        draw_regions(ax, result.fits[k].centers, factors, colors)
     if space.cosine and view.shares is None:  # these centres are directions, far from rows of other lengths
-        centers = cluster_means(findings.study, view.points, k)
+        centers = cluster_means(result.study, view.points, k)
     draw_centers(ax, centers, colors, points, labels)
 
 
-def _histogram(ax: Axes, findings: Findings, view: View, near: np.ndarray, centers: np.ndarray) -> None:
-    k, study, colors = findings.k, findings.study, cluster_colors(findings, findings.k)
+def _histogram(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> None:
+    k, study, colors = result.k, result.study, cluster_colors(result, result.k)
     scale = ax.xaxis.get_transform()
     places = scale.transform(view.points[near, 0])
     edges = _bin_edges(places)

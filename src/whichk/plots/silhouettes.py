@@ -4,8 +4,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from whichk.data.wording import percent
-from whichk.findings import Findings
 from whichk.methods import Diagnostics
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
@@ -25,26 +23,28 @@ from whichk.plots.style import (
     spread,
 )
 from whichk.plots.view import shown_at
+from whichk.result.result import Result
+from whichk.wording import percent
 
 STEPS = 120  # along a blade
 SPACE = 0.14  # of the height, between the blades
 
 
-def silhouette_diagram(findings: Findings, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+def silhouette_diagram(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each cluster's sorted silhouettes, as thick as its share of the rows, with the mean dashed.
 
     A cluster with a gap inside is marked "merged", and those with no gap between them "chopped".
     """
-    findings = shown_at(findings, k)
-    k, found = findings.k, findings.diagnostics
+    result = shown_at(result, k)
+    k, found = result.k, result.diagnostics
     ax = axes(ax, (4.8, float(np.clip(0.14 * k + 1, 3.5, 9))))
     if found is None:
         return nothing_to_draw(ax, "Silhouettes", "One cluster has no silhouettes")
-    shares, colors = found.sizes / found.sizes.sum(), cluster_colors(findings, k)
+    shares, colors = found.sizes / found.sizes.sum(), cluster_colors(result, k)
     thickness = (1 - SPACE) * np.maximum(shares, 0.1 / k) / np.maximum(shares, 0.1 / k).sum()
     starts = np.cumsum(thickness + SPACE / k) - thickness - SPACE / k / 2
     blades = [
-        _blade(found.values[found.labels == j], findings.study.weights[found.labels == j]) * [1, thickness[j]]
+        _blade(found.values[found.labels == j], result.study.weights[found.labels == j]) * [1, thickness[j]]
         + [0, starts[j]]
         for j in range(k)
     ]

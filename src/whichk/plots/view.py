@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.wording import counted
 from whichk.engines.threads import single_threaded_blas
-from whichk.findings import Findings
 from whichk.fitting.passes import group_means
+from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
+from whichk.result.result import Result
+from whichk.wording import counted
 
 MOST_DRAWN = 5_000
 FEWEST_PER_CLUSTER = 12
@@ -22,18 +23,18 @@ class View:
     shares: np.ndarray | None = None  # of the variance, along each principal component
 
 
-def shown_at(findings: Findings, k: int | None) -> Findings:
+def shown_at(result: Result, k: int | None) -> Result:
     """The clustering to draw: by default the one chosen, or at k = 1 the practical cut."""
-    return findings.cut if k is None else findings.at(k)
+    return result.cut if k is None else result.at(k)
 
 
-def pieces(findings: Findings) -> str:
+def pieces(result: Result) -> str:
     """Such as "3 clusters". The parts of one population are only segments."""
-    return f"Practical cut: {findings.k} segments" if findings.is_cut else counted(findings.k, "cluster")
+    return f"Practical cut: {result.k} segments" if result.is_cut else counted(result.k, "cluster")
 
 
-def view_of(findings: Findings) -> View:
-    return findings.study.shared("view", lambda: _view(findings))
+def view_of(result: Result) -> View:
+    return result.study.shared("view", lambda: _view(result))
 
 
 def cluster_means(study: Study, values: Any, k: int) -> np.ndarray:
@@ -44,31 +45,31 @@ def cluster_means(study: Study, values: Any, k: int) -> np.ndarray:
     )
 
 
-def principal_components(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
+def principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
     """The sample on its first two axes, or its only one, and the share of the variance along each."""
     with single_threaded_blas():
-        return findings.study.shared("principal components", lambda: _principal_components(findings))
+        return result.study.shared("principal components", lambda: _principal_components(result))
 
 
-def _view(findings: Findings) -> View:
-    study, values = findings.study, findings.sample.values
+def _view(result: Result) -> View:
+    study, values = result.study, result.sample.values
     if study.n_columns > 2:
-        points, shares = principal_components(findings)
+        points, shares = principal_components(result)
         return View(points, _drawn(study), shares)
     return View(
         np.asarray(values if isinstance(values, np.ndarray) else values.toarray(), float), _drawn(study)
     )
 
 
-def _principal_components(findings: Findings) -> tuple[np.ndarray, np.ndarray]:
-    study = findings.study
+def _principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
+    study = result.study
     weights = study.weights / study.weights.sum()
     centred = study.points - weights @ study.points
     # A few strays would otherwise turn the view towards themselves.
-    say = np.sqrt(weights * ~np.isin(findings.sample.positions, findings.strays))
+    say = np.sqrt(weights * ~np.isin(result.sample.positions, result.strays))
     step = max(1, centred.size // 2**21)
     rows = (centred - say**2 @ centred / (say @ say))[::step] * say[::step, None]
-    directions = np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :2]
+    directions = principal_axes(rows, 0)[:, :2]
     directions = directions * np.sign(
         directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])]
     )

@@ -1,4 +1,4 @@
-"""From findings to the page. The template escapes every value, so users' names stay text."""
+"""From result to the page. The template escapes every value, so users' names stay text."""
 
 import math
 import platform
@@ -11,19 +11,19 @@ import whichk
 from whichk import plots
 from whichk.data import atomic_write
 from whichk.data.output import FilePath
-from whichk.data.wording import figure, listed, percent
-from whichk.findings import Findings
 from whichk.fitting.clusterer import Clusterer
 from whichk.methods import NAMES, Method, resolve
 from whichk.plots.colors import ink_on
 from whichk.plots.style import number
 from whichk.report.sections import clusterings, evidence, picture_of
+from whichk.result.result import Result
+from whichk.wording import figure, listed, percent
 
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
 MOST_COLUMNS = 60  # to name
 
 
-def render(findings: Findings) -> str:
+def render(result: Result) -> str:
     """The report as HTML. It holds summaries and pictures of a sample of rows, never the table."""
     environment = Environment(
         loader=PackageLoader("whichk.report"),
@@ -33,43 +33,43 @@ def render(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure)
-    beside_figures = tuple(note for curve in findings.curves.values() for note in curve.notes)
+    beside_figures = tuple(note for curve in result.curves.values() for note in curve.notes)
     return environment.get_template("report.html").render(
-        findings=findings,
-        source=findings.input_path.name if findings.input_path else "",
-        consensus=picture_of(plots.consensus, findings, "Which method picks which k"),
-        clusterings=clusterings(findings),
-        evidence=evidence(findings),
-        notes=[note for note in findings.notes if not note.endswith(beside_figures)],
-        is_weighted=_is_weighted(findings),
-        settings=_settings(findings),
+        result=result,
+        source=result.input_path.name if result.input_path else "",
+        consensus=picture_of(plots.consensus, result, "Which method picks which k"),
+        clusterings=clusterings(result),
+        evidence=evidence(result),
+        notes=[note for note in result.notes if not note.endswith(beside_figures)],
+        is_weighted=_is_weighted(result),
+        settings=_settings(result),
     )
 
 
-def write_report(findings: Findings, path: FilePath) -> None:
+def write_report(result: Result, path: FilePath) -> None:
     """Write the report. `path` is replaced only once the page is whole, and never if it is the input."""
-    with atomic_write(path, inputs=[findings.input_path]) as draft:
-        draft.write_text(render(findings), encoding="utf-8", errors="replace")
+    with atomic_write(path, inputs=[result.input_path]) as draft:
+        draft.write_text(render(result), encoding="utf-8", errors="replace")
 
 
-def _settings(findings: Findings) -> dict[str, str]:
+def _settings(result: Result) -> dict[str, str]:
     """What it takes to repeat the run."""
-    request, schema = findings.request, findings.data.schema
-    fitter = findings.study.fitter
-    methods = [_method(one) for one in request.methods] or list(findings.picks)  # a pickle keeps only names
+    request, schema = result.request, result.data.schema
+    fitter = result.study.fitter
+    methods = [_method(one) for one in request.methods] or list(result.picks)  # a pickle keeps only names
     optional = {
         "min_cluster_size": request.min_cluster_size,
         "max_cluster_size": request.max_cluster_size,
-        "sample_weight": "given" if _is_weighted(findings) else None,
+        "sample_weight": "given" if _is_weighted(result) else None,
         "clusterer": _clusterer(fitter.estimator) if isinstance(fitter, Clusterer) else None,
     }
     return {
-        "columns": listed(findings.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
+        "columns": listed(result.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
         "random_state": str(request.seed),
         "k": "no limit" if request.allowed is None else _runs(request.allowed.tolist()),
         "methods": ", ".join(methods) if request.by_vote else "the default",
-        "scale": _as_applied(request.scale, findings.scale),
-        "metric": _as_applied(request.metric, findings.metric),
+        "scale": _as_applied(request.scale, result.scale),
+        "metric": _as_applied(request.metric, result.metric),
         **{name: str(value) for name, value in optional.items() if value is not None},
         "versions": ", ".join(
             [f"whichk {whichk.__version__}", f"Python {platform.python_version()}"]
@@ -96,8 +96,8 @@ def _clusterer(estimator: Any) -> str:
     return f"{type(estimator).__name__}({', '.join(plain)})"
 
 
-def _is_weighted(findings: Findings) -> bool:
-    return not math.isclose(findings.study.n_rows, findings.rows)
+def _is_weighted(result: Result) -> bool:
+    return not math.isclose(result.study.n_rows, result.rows)
 
 
 def _score(value: float) -> str:

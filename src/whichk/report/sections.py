@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from whichk import plots
-from whichk.data.wording import percent
-from whichk.findings import Findings
 from whichk.plots.canvas import Size
 from whichk.plots.heatmap import center_texts, telling_features
 from whichk.plots.panels import ks_around
+from whichk.result.result import Result
+from whichk.wording import percent
 
 SWITCH = (3, 5)  # the fewest and the most k to offer
 CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large across half a desktop
@@ -41,7 +41,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Clustering:
-    findings: Findings
+    result: Result
     tag: str  # why this k is on offer
     colors: list[str]
     scatter: Picture
@@ -62,69 +62,65 @@ class Card:
 
 def picture_of(
     plot: Callable[..., Any],
-    findings: Findings,
+    result: Result,
     alt: str,
     *args: Any,
     size: Size | None = None,
     is_busy: bool = False,
 ) -> Picture:
     """A figure of many marks goes as a bitmap, whose size does not grow with their number."""
-    uri = plots.data_uri(plot, findings, *args, format="webp" if is_busy else "svg", size=size, dpi=DPI)
+    uri = plots.data_uri(plot, result, *args, format="webp" if is_busy else "svg", size=size, dpi=DPI)
     return Picture(uri, alt)
 
 
-def clusterings(findings: Findings) -> list[Clustering]:
+def clusterings(result: Result) -> list[Clustering]:
     """The k that is shown and the other candidates; with too few, the methods' picks and neighbours."""
-    fewest, most = SWITCH if findings.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
-    candidates = [findings.cut.k, findings.verdict.k, *(k for k, _ in findings.candidates)]
+    fewest, most = SWITCH if result.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
+    candidates = [result.cut.k, result.verdict.k, *(k for k, _ in result.candidates)]
     ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
-    picks = [pick for pick in findings.picks.values() if pick and ks[0] / 2 <= pick <= 1.5 * ks[0]]
-    for k in (*picks, *ks_around(findings, fewest)):
+    picks = [pick for pick in result.picks.values() if pick and ks[0] / 2 <= pick <= 1.5 * ks[0]]
+    for k in (*picks, *ks_around(result, fewest)):
         if len(ks) < fewest and k > 1 and k not in ks:
             ks.append(k)
-    return [
-        _clustering(findings.cut if k == findings.cut.k else findings.at(k), findings) for k in sorted(ks)
-    ]
+    return [_clustering(result.cut if k == result.cut.k else result.at(k), result) for k in sorted(ks)]
 
 
-def evidence(findings: Findings) -> list[Card]:
+def evidence(result: Result) -> list[Card]:
     cards = []
-    for name, curve in findings.curves.items():
+    for name, curve in result.curves.items():
         verdict = f"{curve.title} picks k = {curve.pick}." if curve.pick else f"{curve.title} has no pick."
         cards.append(
             Card(
-                picture_of(plots.curve, findings, f"{curve.title} against k", name, size=CARD),
+                picture_of(plots.curve, result, f"{curve.title} against k", name, size=CARD),
                 verdict,
                 curve.reading,
                 curve.notes,
             )
         )
         if name == "elbow":
-            picture = picture_of(
-                plots.variance_explained, findings, "Variance explained against k", size=CARD
-            )
+            picture = picture_of(plots.variance_explained, result, "Variance explained against k", size=CARD)
             cards.append(Card(picture, "Variance explained.", VARIANCE))
         elif name == "gap":
             picture = picture_of(
-                plots.dispersion, findings, "Observed and expected log WCSS against k", size=CARD
+                plots.dispersion, result, "Observed and expected log WCSS against k", size=CARD
             )
             cards.append(Card(picture, "Where the gap comes from.", DISPERSION))
-    if len(findings.ks) > 1:
-        is_wide = len(findings.ks) > MANY
+    if len(result.ks) > 1:
+        is_wide = len(result.ks) > MANY
         picture = picture_of(
-            plots.clustergram, findings, "Clustergram", size=WIDE_CARD if is_wide else CARD, is_busy=True
+            plots.clustergram, result, "Clustergram", size=WIDE_CARD if is_wide else CARD, is_busy=True
         )
         cards.append(Card(picture, "The clustergram.", CLUSTERGRAM, is_wide=is_wide))
     return cards
 
 
-def _clustering(at: Findings, findings: Findings) -> Clustering:
+def _clustering(at: Result, result: Result) -> Clustering:
     k = at.k
     features = np.arange(len(at.features)) if len(at.features) <= MOST_FEATURES else telling_features(at)[0]
     size = (CARD[0], float(np.clip(0.11 * k + 1, 3.8, 5)))
     return Clustering(
         at,
-        _tag(findings, k),
+        _tag(result, k),
         plots.cluster_colors(at, k),
         picture_of(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size, is_busy=True),
         picture_of(
@@ -140,13 +136,13 @@ def _clustering(at: Findings, findings: Findings) -> Clustering:
     )
 
 
-def _tag(findings: Findings, k: int) -> str:
-    confidence = dict(findings.candidates).get(k)
-    if k == findings.verdict.segments and findings.structure == "none":
+def _tag(result: Result, k: int) -> str:
+    confidence = dict(result.candidates).get(k)
+    if k == result.verdict.segments and result.structure == "none":
         return "practical cut"
-    if k == findings.verdict.k:
-        return "best effort" if findings.structure == "other_shape" else "recommended"
+    if k == result.verdict.k:
+        return "best effort" if result.structure == "other_shape" else "recommended"
     if confidence:
         return f"{percent(confidence)} likely"
-    backers = findings.support.get(k, [])
-    return f"{len(backers)} of {len(findings.curves)} methods" if backers else "to compare"
+    backers = result.support.get(k, [])
+    return f"{len(backers)} of {len(result.curves)} methods" if backers else "to compare"

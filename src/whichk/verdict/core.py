@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.space import unit_length
+from whichk.data.columns.space import unit_length
 from whichk.engines.threads import Workers
 from whichk.fitting.neighbours import components, neighbours, normalised
 from whichk.fitting.reduce import principal_scores

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import SEARCH_TOLERANCE, Ladder
+from whichk.fitting.ladder import CAREFUL, PLAIN, QUICK, SEARCH_TOLERANCE, Ladder
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.valleys import Valleys, find_valleys
+from whichk.methods.agreement import best_jaccard
 from whichk.methods.silhouette import silhouettes
 from whichk.verdict.core import HILL_DEPTHS, MIN_GROUP_ROWS, Core
 
 Figures = dict[str, float]
 MAX_PROPOSALS = 4
+CAREFUL_UP_TO = 64  # beyond, a second round costs more than it finds
 SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
 
 
@@ -38,8 +40,8 @@ class Evidence:
         return len(self.labels)
 
     def extend(self, k_max: int) -> None:
-        self._ladder.climb(k_max, chains=2, rounds=2 if k_max <= 64 else 1)
-        self._workers.map(lambda half: half.climb(k_max), self._halves)
+        self._ladder.climb(k_max, CAREFUL if k_max <= CAREFUL_UP_TO else PLAIN)
+        self._workers.map(lambda half: half.climb(k_max, QUICK), self._halves)
         points, ks = self.core.points, range(1, min(k_max, self._ladder.top) + 1)
         labels = nearest_centers(points, [self._ladder.centers(k) for k in ks])
         # A longer ladder also improves a few of the fits below its old top.
@@ -79,7 +81,7 @@ class Evidence:
         if not 1 < (k := len(start)) <= self.top or self.curves["islands"][k - 1] == k:
             return
         labels = nearest_centers(points, self._ladder.settle([start], SEARCH_TOLERANCE))
-        if _best_overlaps(labels[0].astype(np.intp), self.labels[k - 1], k).min() > 0.8:
+        if best_jaccard(labels[0].astype(np.intp), self.labels[k - 1], k).min() > 0.8:
             return
         [figures] = self._judge([k], labels)
         if figures["islands"] > self.curves["islands"][k - 1]:
@@ -108,7 +110,7 @@ class Evidence:
             return figures
         by_cluster = np.bincount(labels, widths, k) / sizes
         leaks = np.bincount(labels, (labels[core.neighbours] != labels[:, None]).mean(axis=1), k)
-        overlaps = np.mean([_best_overlaps(labels, rival, k) for rival in rivals], axis=0)
+        overlaps = np.mean([best_jaccard(labels, rival, k) for rival in rivals], axis=0)
         figures |= {
             "silhouette": widths.mean(),
             "macro_silhouette": by_cluster.mean(),
@@ -122,7 +124,7 @@ class Evidence:
             "worst_stability": overlaps.min(),
         }
         for level, hills in enumerate(core.hills):
-            figures[f"hill_match_{level}"] = _best_overlaps(labels, hills, k).mean()
+            figures[f"hill_match_{level}"] = best_jaccard(labels, hills, k).mean()
         return figures | _gaps(find_valleys(core.points, labels, k), k)
 
     def _shapes(self, labels: np.ndarray, sizes: np.ndarray) -> Figures:
@@ -206,13 +208,6 @@ def _gaps(valleys: Valleys, k: int) -> Figures:
     }.items():
         figures[name] = len(set(components(k, *valleys.pairs[~parted].T).tolist()))
     return figures
-
-
-def _best_overlaps(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
-    """Each cluster's highest Jaccard index with a cluster of `others`."""
-    width = int(others.max()) + 1
-    table = np.bincount(labels * width + others, minlength=k * width).reshape(k, width)
-    return (table / np.maximum(table.sum(axis=1)[:, None] + table.sum(axis=0) - table, 1)).max(axis=1)
 
 
 def _gaussian_distortion(variances: np.ndarray, k: int) -> float:

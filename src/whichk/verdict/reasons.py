@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from whichk.data.wording import counted, joined, percent
 from whichk.fitting.study import Study
 from whichk.fitting.valleys import find_valleys
 from whichk.methods import Curve, quality
-from whichk.verdict.decide import Verdict, coarser_levels
+from whichk.request import Request
+from whichk.verdict.decision import Verdict, coarser_levels
 from whichk.verdict.evidence import Evidence
-from whichk.verdict.model import Opinion
-from whichk.verdict.request import Request
+from whichk.verdict.network import Opinion
+from whichk.wording import counted, joined, percent
 
 _CALLED = {"aic": "AIC", "bic": "BIC", "icl": "ICL", "elbow": "the elbow", "gap": "the gap statistic"}
 _CALLED["silhouette"] = "the silhouette"

@@ -1,0 +1,1 @@
+"""Cells to numbers: what each column is, and how it may be scaled."""

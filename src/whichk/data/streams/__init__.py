@@ -1,0 +1,1 @@
+"""The same as formats and columns, a part at a time."""

@@ -1,0 +1,74 @@
+"""What a glance at a stream cannot tell: whether a column is constant, and all of a column's categories."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from whichk.data.columns.frames import categories, pick
+from whichk.data.limits import MAX_CATEGORIES, check_memory
+from whichk.data.source import Source, is_sparse
+from whichk.data.streams.stream import Stream, stacked
+from whichk.engines.threads import Workers
+
+CELL_MEMORY = 48  # bytes, with the copies that reading a column makes
+
+
+def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> Source:
+    """The glance, plus the values that it missed in any of these columns that looks constant or empty."""
+    glance = Source(stream.cells, separator=stream.separator, decimal=stream.decimal)
+    if is_sparse(stream.cells):
+        return glance
+    flat = [column.name for column in _distinct(glance, names, 2) if len(column) < 2]
+    if not flat or not (rare := [column for column in distinct(stream, flat, 8, workers) if len(column)]):
+        return glance
+    frame = pick(glance, range(len(glance.names)), glance.names)
+    height = max(map(len, rare))
+    more = pl.DataFrame([column.extend_constant(None, height - len(column)) for column in rare])
+    return replace(glance, cells=stacked([frame, more]))
+
+
+def categories_of(stream: Stream, names: Sequence[str], workers: Workers) -> list[pl.Series]:
+    """Every value of these columns, or enough of them to show that there are too many."""
+    return distinct(stream, names, MAX_CATEGORIES + 1, workers)
+
+
+def distinct(stream: Stream, names: Sequence[str], most: int, workers: Workers) -> list[pl.Series]:
+    """Up to `most` different values of each of these columns, in one pass."""
+    workers.report("Checking the columns")
+    found: list[pl.Series] = []
+    for columns in stream.map(partial(_distinct, names=names, most=most), workers, names):
+        both = zip(found or columns, columns, strict=True)
+        found = [_first(stacked([old.to_frame(), new.to_frame()]).to_series(), most) for old, new in both]
+    return found
+
+
+def whole_column(stream: Stream, name: str) -> pl.DataFrame:
+    check_memory(
+        CELL_MEMORY * stream.n_rows, f"Describing {stream.n_rows:,} rows", "Write the labels instead."
+    )
+    return stacked(list(stream.map(partial(_named, names=[name]), Workers(), [name])))
+
+
+def _named(part: Source, names: Sequence[str]) -> pl.DataFrame:
+    place = {name: j for j, name in enumerate(part.names)}
+    return pick(part, [place[name] for name in names], names)
+
+
+def _distinct(part: Source, names: Sequence[str], most: int) -> list[pl.Series]:
+    return [_first(_present(column.alias("cell")), most).alias(column.name) for column in _named(part, names)]
+
+
+def _present(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.filter(column.is_finite())
+    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
+        return column.drop_nulls()
+    return (
+        categories(column if column.dtype == pl.Object else column.unique()).drop_nulls().alias(column.name)
+    )
+
+
+def _first(column: pl.Series, most: int) -> pl.Series:
+    return column.unique().sort().head(most)

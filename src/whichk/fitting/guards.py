@@ -1,0 +1,48 @@
+"""Refusals that need a look at the sample, made before the long work."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whichk.data import Table
+from whichk.data.limits import check_memory
+from whichk.engines.threads import Workers
+from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
+from whichk.wording import column_label
+
+CENTER_COPIES = 6  # starts, steps and means are all held during a pass over the rows
+LARGEST_SUM, LEAST_VALUE, LARGEST_WEIGHT = 1e306, 1e-151, 1e30
+
+
+def checked_sample(table: Table, seed: int, top: int, workers: Workers) -> Sample:
+    """The rows to search on, with no missing cell. There must be room for every k up to `top`."""
+    workers.report("Reading the rows")
+    sample = draw_sample(table.rows, seed, workers)
+    _check_magnitudes(sample, table.schema.features)
+    check_room(sample, top)
+    return filled(as_repeats(sample))
+
+
+def check_room(sample: Sample, top: int) -> None:
+    """Refuse if the centres for k = 1..top cannot fit in memory."""
+    top, width = min(top, len(sample)), sample.values.shape[1]
+    check_memory(
+        CENTER_COPIES * 8 * width * top * (top + 1) // 2,
+        f"Fitting every k up to {top:,} in {width:,} columns",
+        "Lower k, or use fewer columns.",
+    )
+
+
+def _check_magnitudes(sample: Sample, features: Sequence[str]) -> None:
+    """Refuse numbers whose weighted sum of squares would overflow or vanish."""
+    if not 1 / LARGEST_WEIGHT <= (heaviest := sample.weights.max()) <= LARGEST_WEIGHT:
+        raise ValueError(f"sample_weight reaches about {heaviest:.1g}. Scale the weights to be nearer to 1.")
+    values, is_dense = sample.values, isinstance(sample.values, np.ndarray)
+    peaks = np.fmax.reduce(np.abs(values)) if is_dense else np.abs(values.data).max(initial=0, keepdims=True)
+    limit = float(np.sqrt(LARGEST_SUM / max(sample.weights.sum(), len(sample)) / len(features)))
+    for j, peak in enumerate(peaks.tolist()):
+        if peak > limit or 0 < peak < LEAST_VALUE:
+            raise ValueError(
+                f"The largest value in {column_label(features[j]) if is_dense else 'X'} is {peak:.3g}, too "
+                "extreme to square. Change its unit or, if it stands for a missing value, make it NaN."
+            )

@@ -1,0 +1,70 @@
+"""What the user asked for, checked once."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from whichk.data.columns.scalings import METRICS, SCALES
+from whichk.fitting.clusterer import Clusterer
+from whichk.fitting.kmeans import checked_ks, checked_seed
+from whichk.methods import Method, resolve
+from whichk.methods.rules import check_choice
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    allowed: np.ndarray | None  # the values of k, sorted
+    methods: list[Method]
+    has_own_methods: bool
+    scale: str
+    metric: str
+    min_cluster_size: float | None
+    max_cluster_size: float | None
+    clusterer: Clusterer | None
+    seed: int
+
+    @classmethod
+    def checked(
+        cls, k: Any, methods: Any, scale: str, metric: str, sizes: tuple[Any, Any], clusterer: Any, seed: Any
+    ) -> "Request":
+        check_choice("scale", scale, SCALES)
+        check_choice("metric", metric, METRICS)
+        for name, size in zip(("min_cluster_size", "max_cluster_size"), sizes, strict=True):
+            is_number = isinstance(size, Real) and not isinstance(size, bool)
+            if size is not None and not (is_number and size > 0):
+                raise ValueError(f"{name}={size!r} must be a number of rows, or a fraction of them above 0.")
+        allowed = None if k is None else checked_ks(k)
+        clusterer = None if clusterer is None else Clusterer(clusterer)
+        return cls(
+            allowed,
+            resolve(methods),
+            methods is not None,
+            scale,
+            metric,
+            *sizes,
+            clusterer,
+            checked_seed(seed),
+        )
+
+    @property
+    def by_vote(self) -> bool:
+        """Whether the methods decide, rather than the weighed evidence, which is about k-means."""
+        return self.has_own_methods or self.clusterer is not None
+
+    def size_limits(self, n_rows: float) -> tuple[float, float]:
+        """The least and the most rows that a cluster may have."""
+        low, high = (
+            _in_rows(self.min_cluster_size or 0, n_rows),
+            _in_rows(self.max_cluster_size or np.inf, n_rows),
+        )
+        if low > min(high, n_rows):
+            limit = f"max_cluster_size={self.max_cluster_size}" if low > high else f"all {n_rows:,.0f} rows"
+            raise ValueError(f"min_cluster_size={self.min_cluster_size} is more than {limit}. Lower it.")
+        return low, high
+
+
+def _in_rows(size: float, n_rows: float) -> float:
+    """A float of at most 1 is a fraction."""
+    return size * n_rows if size <= 1 and not isinstance(size, Integral) else size

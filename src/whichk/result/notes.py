@@ -1,0 +1,88 @@
+"""Sentences on how the run went: what was sampled, reduced, set aside or skipped."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from whichk.data.columns.space import Space, squared_norms
+from whichk.fitting.clusterer import MAX_ROWS, Clusterer
+from whichk.fitting.sample import Sample
+from whichk.methods import Curve
+from whichk.verdict.finish import Finished
+from whichk.verdict.search import Trial
+from whichk.wording import column_label, counted, listed
+
+MISSING_CODES = (-999, -9999, -99999)
+
+
+def on_values(sample: Sample, features: Sequence[str], space: Space) -> Iterator[str]:
+    """Numbers that were clustered as they are, though they may stand for none."""
+    values, noun = sample.values, "row" if sample.is_whole else "sampled row"
+    if space.cosine and (n_zeros := len(np.unique(sample.positions[squared_norms(values) == 0]))):
+        yield (
+            f"Beware: all zeros in {counted(n_zeros, noun)}. Such a row has no direction, "
+            "so its cluster means nothing, here or in predict."
+        )
+    if not isinstance(values, np.ndarray):
+        return
+    lowest = values.min(axis=0)
+    for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)).tolist():
+        if values[values[:, j] > lowest[j], j].min(initial=0) > lowest[j] / 2:
+            yield (
+                f"Beware: {lowest[j]:.0f} in {column_label(features[j])} lies far below the rest. "
+                "If it stands for a missing value, empty those cells: it was clustered as a number."
+            )
+
+
+def on_fitting(
+    sample: Sample, trial: Trial, finished: Finished, clusterer: Clusterer | None
+) -> Iterator[str]:
+    if not sample.is_whole:
+        yield (
+            f"The search and the methods used a weighted sample of {len(sample):,} rows that keeps small "
+            f"groups; labels, centres and WCSS cover all {sample.n_usable:,}. Each row's silhouette is "
+            "measured against rows of that sample."
+        )
+    elif len(trial.evidence.core.rows) < 0.8 * len(sample):
+        yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
+    if (width := finished.study.points.shape[1]) < sample.values.shape[1]:
+        yield f"For the search and the methods, the columns were reduced to {width} by SVD."
+    if n_strays := len(finished.strays):
+        where, also = " in the sample" * (not sample.is_whole), " or in placing the centres" * finished.frozen
+        yield (
+            f"Stray rows, scattered far from the rest: {n_strays:,}{where}. "
+            f"They are labelled, but played no part in choosing k{also}."
+        )
+    if clusterer:
+        yield from _on_clusterer(clusterer, sample)
+    if (last := finished.fits.ks[-1]) < finished.top:
+        limit = "as the rows are too much alike to fill more clusters"
+        limit = f"the most clusters that {clusterer.name} gave" if clusterer else limit
+        yield f"k was capped at {last}, {limit}."
+
+
+def _on_clusterer(clusterer: Clusterer, sample: Sample) -> Iterator[str]:
+    yield (
+        f"The clusters are those of {clusterer.name}, and their centres are means. The methods' vote "
+        "decides k (by default, prediction strength alone where the groups are not round). There is no "
+        "confidence, which is calibrated for k-means alone."
+    )
+    if len(sample) > MAX_ROWS:
+        yield (
+            f"{clusterer.name} was fitted on {MAX_ROWS:,} rows. The others were labelled by its predict "
+            "if it has one, or else like the nearest of those rows."
+        )
+    if sample.is_whole and np.ptp(sample.weights) and not clusterer.takes_weights:
+        yield f"{clusterer.name} takes no weights, so they count only in the sizes, centres and scores."
+
+
+def on_methods(curves: Mapping[str, Curve], skipped: Mapping[str, str]) -> Iterator[str]:
+    """The methods' own notes, each once, with the names of those that it is about."""
+    about: dict[str, list[str]] = {}
+    for name, curve in curves.items():
+        for note in curve.notes:
+            about.setdefault(note, []).append(name)
+    for name, reason in skipped.items():
+        about.setdefault(f"Skipped. {reason}", []).append(name)
+    for note, names in about.items():
+        yield f"{listed(names, len(names))}: {note}"

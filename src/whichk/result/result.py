@@ -1,0 +1,366 @@
+"""The object that users hold. Plots and the report read it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from whichk.data import Table
+from whichk.data.output import FilePath
+from whichk.data.table import rows_of
+from whichk.engines.threads import single_threaded_blas
+from whichk.fitting.fits import Fits
+from whichk.fitting.kmeans import checked_ks
+from whichk.fitting.sample import Sample
+from whichk.fitting.study import Study
+from whichk.methods import Curve, Diagnostics, diagnose
+from whichk.request import Request
+from whichk.result.breakdown import Breakdown, break_down
+from whichk.result.model import Model
+from whichk.result.other_k import padded, widened
+from whichk.result.profiles import Profiles, Trait, profiles_of, traits_of
+from whichk.result.silhouettes import row_silhouettes
+from whichk.result.snapshot import fingerprint
+from whichk.verdict.decision import Verdict
+from whichk.wording import chance
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What `choose_k` found. Print it for a summary. Costly parts are computed when first read.
+
+    Attributes
+    ----------
+    k, confidence, structure, candidates, segments, reasons, notes
+        The answer, why, and what was done to the data.
+    labels, centers, sizes, silhouettes, diagnostics, profiles
+        The clusters at `k`. `at(k)` gives the same result at another k, and `cut` at `segments`.
+    ks, wcss, variance_explained, scores, errors, picks, support, skipped
+        The curves over k, and what each method makes of them.
+    columns, features, rows, scale, metric, strays
+        What was clustered.
+    """
+
+    k: int
+    verdict: Verdict  # the recommendation, which `at` leaves as it is
+    verdict_reasons: list[str]
+    notes: list[str]
+    strays: np.ndarray  # input positions of scattered, far-off rows; on large data, of those sampled
+    curves: dict[str, Curve]
+    skipped: dict[str, str]  # why each of the other methods could not run
+    fits: Fits  # over all rows
+    study: Study  # `study.points` and `study.labels` are row for row those of `sample`
+    sample: Sample  # in the input's units, with missing cells filled in
+    data: Table
+    request: Request
+    input_path: Path | None  # never to be written over
+    fingerprint: int | None  # of rows that were too many to copy
+
+    # The answer
+
+    @property
+    def confidence(self) -> float | None:
+        """How often such an answer is right, from 0 to 1. None where that is not calibrated."""
+        return None if self.is_cut else dict(self.candidates).get(self.k)
+
+    @property
+    def structure(self) -> str:
+        """One of "clear", "weak", "none" and "other_shape". Only the recommended k can be "clear"."""
+        structure = self.verdict.structure
+        return "weak" if structure == "clear" and self.k != self.verdict.k else structure
+
+    @property
+    def candidates(self) -> list[tuple[int, float | None]]:
+        """(k, confidence), best first."""
+        return self.verdict.candidates
+
+    @property
+    def segments(self) -> int:
+        """`k` if that is above 1, else the most useful k that is."""
+        return self.k if self.k > 1 else self.verdict.segments
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the clusters are mere segments of one population."""
+        return self.k > 1 and self.structure == "none"
+
+    @property
+    def headline(self) -> str:
+        """The answer in one sentence."""
+        confidence = "" if self.confidence is None else f" (confidence {chance(self.confidence)})"
+        if self.is_cut:
+            return f"k = {self.k}: a practical cut, as there are no natural clusters."
+        if self.k != self.verdict.k:
+            return f"k = {self.k}: your choice{confidence}. The recommendation is k = {self.verdict.k}."
+        confidence = " (low confidence)" if self.structure == "other_shape" and confidence else confidence
+        return f"k = {self.k}: {_FINDINGS[self.structure]}{confidence}."
+
+    @property
+    def reasons(self) -> list[str]:
+        """Sentences on why this k."""
+        if self.k == self.verdict.k:
+            return self.verdict_reasons
+        explained, backers = self.variance_explained[self.k - 1], self.support.get(self.k, [])
+        backing = f"{len(backers)} of {len(self.curves)} methods back it"
+        return [
+            f"k = {self.k} was asked for; the recommendation is k = {self.verdict.k}.",
+            f"It explains {explained:.0%} of the variance, and {backing}.",
+        ]
+
+    # The curves
+
+    @property
+    def ks(self) -> np.ndarray:
+        """The k that were fitted: 1, 2, 3, ... Every curve has one value for each."""
+        return self.fits.ks
+
+    @property
+    def wcss(self) -> np.ndarray:
+        """The within-cluster sum of squares over all rows, in the space that was clustered."""
+        return self.fits.wcss
+
+    @property
+    def tss(self) -> float:
+        return self.fits.tss
+
+    @property
+    def bss(self) -> np.ndarray:
+        return self.fits.bss
+
+    @property
+    def variance_explained(self) -> np.ndarray:
+        return self.fits.variance_explained
+
+    @property
+    def scores(self) -> dict[str, np.ndarray]:
+        """Each method's curve, NaN where it is undefined."""
+        return self._by_method("scores")
+
+    @property
+    def errors(self) -> dict[str, np.ndarray]:
+        """The standard error or spread of each score, NaN where there is none."""
+        return self._by_method("errors")
+
+    @property
+    def picks(self) -> dict[str, int | None]:
+        """Each method's own k. None if it has none, or was skipped."""
+        return {name: curve.pick for name, curve in self.curves.items()} | dict.fromkeys(self.skipped)
+
+    @property
+    def support(self) -> dict[int, list[str]]:
+        """The methods behind each k that was picked, the best backed first."""
+        backers: dict[int, list[str]] = {}
+        for name, pick in self.picks.items():
+            if pick is not None:
+                backers.setdefault(pick, []).append(name)
+        return dict(sorted(backers.items(), key=lambda entry: (-len(entry[1]), entry[0])))
+
+    # The data
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that were used."""
+        return list(self.data.schema.columns)
+
+    @property
+    def features(self) -> list[str]:
+        """`columns`, with one entry for each value of a one-hot encoded column."""
+        return list(self.data.schema.features)
+
+    @property
+    def rows(self) -> int:
+        """How many rows got a label."""
+        return self.sample.n_usable
+
+    @property
+    def scale(self) -> str:
+        """The scaling that was applied: "none", "standard", "within", "robust" or "log"."""
+        return self.fits.space.name
+
+    @property
+    def metric(self) -> str:
+        return "cosine" if self.fits.space.cosine else "euclidean"
+
+    # The clusters
+
+    @cached_property
+    def labels(self) -> Any:
+        """One label for each input row: 0 for the largest cluster, and -1 for a row without any number."""
+        self._check_input()
+        with single_threaded_blas():
+            return self.fits.labels_at(self.k)
+
+    @property
+    def centers(self) -> np.ndarray:
+        """(k, features), in the input's units. For an array they line up with all of its columns."""
+        return self.data.schema.widen(self.fits.centers_at(self.k))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Each cluster's number of rows, or their total weight."""
+        sizes = self.fits.sizes_at(self.k)
+        return sizes.astype(np.int64) if (sizes % 1 == 0).all() and sizes.max() < 2**53 else sizes
+
+    @cached_property
+    def silhouettes(self) -> Any:
+        """The silhouette of each input row; NaN for a row without a label, and at k = 1.
+
+        Exact where the table was not sampled. Otherwise each row is measured against a weighted sample.
+        """
+        self._check_input()
+        with single_threaded_blas():
+            return row_silhouettes(self.fits, self.sample, self.k)
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics | None:
+        """Which rows and clusters are weak, merged or chopped. None at k = 1."""
+        if self.k == 1:
+            return None
+        with single_threaded_blas():
+            found = diagnose(self.study, self.k)
+        # The verdict made the same test for gaps on rows without strays, and a close call is its to make.
+        return replace(found, chopped=()) if self.structure == "clear" else found
+
+    @cached_property
+    def traits(self) -> list[tuple[Trait, ...]]:
+        """For each cluster, the columns that set it apart most."""
+        with single_threaded_blas():
+            return traits_of(self.fits, self.sample, self.study.labels_at(self.k), self.features, self.k)
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """What each cluster is like. At k = 1, each segment of the practical cut."""
+        if self.cut is not self:
+            return self.cut.profiles
+        with single_threaded_blas():
+            return profiles_of(self.fits, self.study, self.sample, self.traits, self.is_cut)
+
+    def describe(self, columns: str | int | Iterable[str | int]) -> Breakdown:
+        """How the values of left-out columns fall across the clusters, or at k = 1 the practical cut."""
+        return break_down(self.data, columns, np.asarray(self.cut.labels), self.cut.k, self.cut.is_cut)
+
+    def predict(self, X: Any) -> Any:
+        """The cluster of each new row. Columns are matched by name where both sides have names."""
+        with single_threaded_blas():
+            return replace(self.fits, rows=rows_of(self.data.schema, X)).labels_at(self.k)
+
+    # Other k
+
+    def at(self, k: int) -> Self:
+        """The same result at another k. One beyond `ks` is fitted now, and has no scores."""
+        if not isinstance(k, Integral):
+            raise TypeError(f"k={k!r} must be one whole number.")
+        k = int(checked_ks(k)[0])
+        if k <= len(self.ks):
+            return self if k == self.k else replace(self, k=k)
+        if k not in self._beyond:
+            self._check_input()
+            with single_threaded_blas():
+                fits, study = widened(self.fits, self.study, self.sample, k)
+            curves = {name: padded(curve, k) for name, curve in self.curves.items()}
+            self._beyond[k] = replace(self, k=k, fits=fits, study=study, curves=curves)
+        return self._beyond[k]
+
+    @property
+    def cut(self) -> Self:
+        """This result or, at k = 1, the one at `segments`."""
+        return self if self.k == self.segments else self._at_segments
+
+    def labels_at(self, k: int) -> Any:
+        return self.at(k).labels
+
+    def centers_at(self, k: int) -> np.ndarray:
+        return self.at(k).centers
+
+    # The ways out
+
+    def table(self) -> Any:
+        """All curves as a pandas frame indexed by k. Without pandas, a Polars frame with a column `k`."""
+        from whichk.report import export
+
+        return export.curves_frame(self)
+
+    def to_json(self) -> str:
+        """The answer, the curves and the clusters as strict JSON: null stands for an undefined score."""
+        from whichk.report import export
+
+        return export.as_json(self)
+
+    def to_html(self, path: FilePath) -> None:
+        """Write the full report as one self-contained page."""
+        from whichk.report.page import write_report
+
+        write_report(self, path)
+
+    def plot(self) -> "Figure":
+        """The main curves and the clusters in one Matplotlib figure. `whichk.plots` has each on its own."""
+        from whichk.plots import overview
+
+        return overview(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write the columns, the transform and the centres for each k as JSON, for `whichk.load`."""
+        if not self.study.fitter.is_kmeans:
+            raise ValueError(
+                "A saved model gives each row its nearest centre, which is not what the clusterer does. "
+                "Pickle the result instead."
+            )
+        centers = {k: fit.centers for k, fit in self.fits.by_k.items()}
+        model = Model(self.k, self.segments, self.data.schema, self.fits.space, centers)
+        model.save(path, inputs=[self.input_path])
+
+    def __repr__(self) -> str:
+        from whichk.report import text
+
+        return text.summary(self)
+
+    def _repr_html_(self) -> str:
+        from whichk.report import notebook
+
+        return notebook.cell(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without caches, and without the method objects, which have done their work and may not pickle."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        if self.fingerprint is not None and "labels" in vars(self):  # the rows may have changed since
+            state["labels"] = self.labels
+        return state | {
+            "request": replace(self.request, methods=[]),
+            "study": replace(self.study, _shared={}),
+        }
+
+    @cached_property
+    def _at_segments(self) -> Self:
+        return self.at(self.segments)
+
+    @cached_property
+    def _beyond(self) -> dict[int, Self]:
+        return {}
+
+    def _by_method(self, part: str) -> dict[str, np.ndarray]:
+        found = {name: getattr(self.curves.get(name), part, None) for name in self.picks}
+        return {
+            name: np.full(len(self.ks), np.nan) if curve is None else curve for name, curve in found.items()
+        }
+
+    def _check_input(self) -> None:
+        if self.fingerprint is not None and self.fingerprint != fingerprint(self.data.rows):
+            raise ValueError(
+                "X has been altered since choose_k saw it, and was too large to copy. "
+                "Run choose_k again, or use predict on the rows as they are now."
+            )
+
+
+_FINDINGS = {
+    "clear": "clear clusters",
+    "weak": "weak clusters",
+    "none": "no natural clusters",
+    "other_shape": "groups in shapes that k-means cannot trace",
+}

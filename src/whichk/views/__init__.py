@@ -1,1 +1,0 @@
-"""Findings as text, as a notebook cell, as a table and as JSON."""
