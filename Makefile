@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint benchmark model clean
+.PHONY: example test lint benchmark model
 
 example: .venv/plain.installed
 	$(BIN)/whichk src/whichk/examples/penguins.csv
@@ -20,10 +20,6 @@ benchmark: .venv/bench.installed
 
 model: .venv/plain.installed
 	$(BIN)/python training/train.py
-
-# Numba's cache does not notice an edit to a helper in another file.
-clean:
-	rm -rf src/whichk/kernels/__pycache__
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

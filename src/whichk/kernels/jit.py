@@ -1,11 +1,13 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+
+from whichk.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,23 +19,21 @@ def kernel(*, fastmath: set[str] | bool = False, inner: bool = False) -> Callabl
     """Compile on first call, without the GIL, cached where a folder is writable.
 
     An `inner` kernel is called by other kernels only, and skips the slow-to-compile Python wrapper.
-    The cache notices edits to a kernel's own file alone: `make clean` after editing a shared helper.
     """
     options: dict[str, Any] = {
         "nogil": True,
         "fastmath": fastmath,
         "error_model": "numpy",
         "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": inner,
     }
 
     def decorate(function: Function) -> Function:
-        if inner:
-            options["no_cpython_wrapper"] = True
-            return cast(Function, njit(**options)(function))
-        try:
-            return cast(Function, njit(cache=True, **options)(function))
-        except RuntimeError:  # no writable cache folder
-            return cast(Function, njit(**options)(function))
+        compiled: Any = njit(**options)(function)
+        if not inner:
+            with suppress(RuntimeError):
+                compiled._cache = KernelCache(function)
+        return cast(Function, compiled)
 
     return decorate
 
