@@ -8,7 +8,7 @@ from whichk.cli.terminal import interruptible
 from whichk.data import Source
 from whichk.data.columns.features import read_features
 from whichk.data.columns.missing import Missing
-from whichk.data.labelled import Piece, pieces_of, write_file, write_pieces
+from whichk.data.labelled import Piece, named_pieces, pieces_of, write_file, write_pieces
 from whichk.data.streams.rows import StreamRows
 from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows
@@ -26,7 +26,8 @@ def write_found(path: Path, source: Source, found: Result, workers: Workers) -> 
     if isinstance(source, Stream) and not found.sample.is_whole:
         measures = labeller(fits.space, fits[k].centers), block_measure(fits, found.sample, k)
         workers.report("Writing the labels")
-        pieces = StreamRows(source, found.data.schema).beside_cells(measures, workers)
+        measured = StreamRows(source, found.data.schema).beside_cells(measures, workers)
+        pieces = named_pieces(["cluster", "silhouette"], measured)
     else:
         pieces = pieces_of(source, *interruptible(lambda: (found.labels, found.silhouettes)))
     _write(path, source, pieces)
@@ -40,14 +41,15 @@ def write_predicted(path: Path | None, source: Source, model: Model, workers: Wo
         _write(path, source, map(counted, pieces))
 
     def counted(piece: Piece) -> Piece:
-        [labels] = piece[1]
+        labels = piece[1]["cluster"]
         counts[0] += int((labels >= 0).sum())
         counts[1] += len(labels)
         return piece
 
     if isinstance(source, Stream):
         rows = StreamRows(source, model.schema)
-        write(rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers))
+        measured = rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers)
+        write(named_pieces(["cluster"], measured))
         words = rows.audit.gaps.words
     else:
         values, words = interruptible(lambda: read_features(model.schema, source))

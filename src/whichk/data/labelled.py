@@ -2,7 +2,7 @@
 
 import datetime
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -19,8 +19,9 @@ from whichk.data.source import Source, is_sparse, unique_names
 from whichk.data.streams.stream import Stream, stacked
 from whichk.engines.threads import Workers
 
-# Some of the input's rows, with their labels and perhaps their silhouettes.
-Piece = tuple[Source, list[np.ndarray]]
+# Some of the input's rows, and the columns to add to them by name, starting with "cluster".
+Added = Mapping[str, Any]
+Piece = tuple[Source, Added]
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 KINDS = (pl.String, pl.Int64, pl.Float64, pl.String)  # for no value at all, and then from narrow to wide
@@ -54,12 +55,15 @@ def check_format(suffix: str, source: Source | None = None) -> None:
             )
 
 
-def write_labels(path: FilePath, source: Source, labels: Any, silhouettes: Any = None) -> None:
+def write_labels(
+    path: FilePath, source: Source, labels: Any, silhouettes: Any = None, *, more: Added | None = None
+) -> None:
     """Write the rows of `source` as they were typed, plus `cluster` and `silhouette`.
 
     The suffix of `path` picks the format. A label of -1 becomes a blank. The input is never overwritten.
+    `more` holds further columns by name, each with a number, a flag or a text for every row.
     """
-    write_file(path, source, pieces_of(source, labels, silhouettes))
+    write_file(path, source, pieces_of(source, labels, silhouettes, more))
 
 
 def write_file(path: FilePath, source: Source, pieces: Iterable[Piece]) -> None:
@@ -67,10 +71,12 @@ def write_file(path: FilePath, source: Source, pieces: Iterable[Piece]) -> None:
         write_pieces(file, source, pieces, Path(path).suffix)
 
 
-def labelled_bytes(source: Source, labels: Any, silhouettes: Any = None, suffix: str = ".csv") -> bytes:
+def labelled_bytes(
+    source: Source, labels: Any, silhouettes: Any = None, suffix: str = ".csv", *, more: Added | None = None
+) -> bytes:
     """The content of the file that `write_labels` would write."""
     file = io.BytesIO()
-    write_pieces(file, source, pieces_of(source, labels, silhouettes), suffix)
+    write_pieces(file, source, pieces_of(source, labels, silhouettes, more), suffix)
     return file.getvalue()
 
 
@@ -80,13 +86,24 @@ def _cells(source: Source) -> pl.DataFrame:
     return source.cells if source.is_frame else pick(source, range(len(source.names)), source.names)
 
 
-def pieces_of(source: Source, labels: Any, silhouettes: Any = None) -> Iterator[Piece]:
+def pieces_of(
+    source: Source, labels: Any, silhouettes: Any = None, more: Added | None = None
+) -> Iterator[Piece]:
     """The rows of `source`, part by part if it is a stream, beside values for all of them."""
-    columns, start = [np.asarray(values) for values in (labels, silhouettes) if values is not None], 0
+    given = {"cluster": labels, "silhouette": silhouettes, **(more or {})}
+    columns, start = {name: np.asarray(values) for name, values in given.items() if values is not None}, 0
     for part in source.map(_itself, Workers()) if isinstance(source, Stream) else [source]:
         stop = start + part.cells.shape[0]
-        yield part, [values[start:stop] for values in columns]
+        yield part, {name: values[start:stop] for name, values in columns.items()}
         start = stop
+
+
+def named_pieces(
+    names: Iterable[str], measured: Iterable[tuple[Source, list[np.ndarray]]]
+) -> Iterator[Piece]:
+    """Parts with values that were measured on the way, as `StreamRows.beside_cells` gives them."""
+    names = list(names)
+    return ((part, dict(zip(names, values, strict=True))) for part, values in measured)
 
 
 def write_pieces(file: IO[bytes], source: Source, pieces: Iterable[Piece], suffix: str) -> None:
@@ -103,7 +120,7 @@ def write_pieces(file: IO[bytes], source: Source, pieces: Iterable[Piece], suffi
     elif suffix == ".xlsx":
         table = stacked(list(tables))
         check_format(suffix, Source(table[:, : source.cells.shape[1]]))  # a stream's glance may have misled
-        _write_sheet(file, header, table, from_text=source.separator is not None)
+        _write_sheet(file, header, table, n_from_text=source.cells.shape[1] * bool(source.separator))
     else:
         first_row = pl.DataFrame([_inert(pl.Series(header)).replace("", None).to_list()], orient="row")
         slices = (part for table in tables for part in table.iter_slices(WRITTEN_CELLS // table.width + 1))
@@ -118,14 +135,24 @@ def _itself(part: Source) -> Source:
     return part
 
 
-def _labelled(part: Source, values: list[np.ndarray], types: dict[str, Any]) -> pl.DataFrame:
+def _labelled(part: Source, values: Added, types: dict[str, Any]) -> pl.DataFrame:
     cells = _cells(part)
     if types:
         cells = pl.DataFrame([column.cast(types[column.name], strict=False) for column in cells])
-    added = [pl.Series("cluster", values[0].astype(np.int64)).replace(-1, None)]
-    added += [pl.Series("silhouette", more.astype(float).round(6), nan_to_null=True) for more in values[1:]]
+    added = [_added(name, np.asarray(column)) for name, column in values.items()]
     names = unique_names([*cells.columns, *(column.name for column in added)])[cells.width :]
     return cells.hstack([column.alias(name) for name, column in zip(names, added, strict=True)])
+
+
+def _added(name: str, values: np.ndarray) -> pl.Series:
+    if name == "cluster":
+        return pl.Series(name, values.astype(np.int64)).replace(-1, None)
+    if values.dtype.kind == "f":
+        column = pl.Series(name, values.astype(float), nan_to_null=True)
+        return column.round(6) if name == "silhouette" else column
+    return (
+        pl.Series(name, values.tolist(), pl.String) if values.dtype.kind in "OU" else pl.Series(name, values)
+    )
 
 
 def _write_parquet(file: IO[bytes], tables: Iterator[pl.DataFrame], schema: pl.Schema) -> None:
@@ -178,7 +205,7 @@ def _kinds(part: Source) -> list[int]:
     return [kind(column) for column in part.cells]
 
 
-def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, from_text: bool) -> None:
+def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, n_from_text: int) -> None:
     from xlsxwriter import Workbook
 
     options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True}
@@ -196,7 +223,7 @@ def _write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, *, fro
         for j, name in enumerate(header):
             sheet.write_string(0, j, name)
         for part, start in zip(table.iter_slices(10_000), range(1, len(table) + 1, 10_000), strict=True):
-            columns = [_sheet_cells(column, from_text) for column in part]
+            columns = [_sheet_cells(column, j < n_from_text) for j, column in enumerate(part)]
             for i, row in enumerate(zip(*columns, strict=True), start):
                 for j, cell in enumerate(row):
                     if isinstance(cell, str):  # never a formula or a link

@@ -13,6 +13,7 @@ from whichk.data.columns.features import read_features
 from whichk.data.columns.missing import Missing, Words, empty_rows
 from whichk.data.columns.schema import Schema
 from whichk.data.columns.weights import checked_weights
+from whichk.data.errors import OptionError
 from whichk.data.files import source_of
 from whichk.data.source import Source, is_sparse
 from whichk.data.streams.rows import StreamRows
@@ -187,9 +188,11 @@ def _without(schema: Schema, reasons: dict[str, str]) -> Schema:
     reasons = schema.left_out | reasons
     left_out = {name: reasons[name] for name in schema.inputs if name in reasons}
     if len(left_out) == len(schema.inputs):
-        raise ValueError(
-            f"No column is left to cluster: {_reasons(left_out)}. "
-            "Name the columns to use with --columns (columns= in Python); text is then read as categories."
+        raise OptionError(
+            f"No column is left to cluster: {_reasons(left_out)}. Chosen text is read as categories.",
+            "Choose the columns to use",
+            "columns",
+            schema.inputs,
         )
     columns = tuple(name for name in schema.columns if name not in left_out)
     spellings, units = (

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from whichk.data.columns.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
+from whichk.data.errors import OptionError
 from whichk.data.formats import numbers
 from whichk.data.source import Source
 from whichk.wording import column_label, listed, shown
@@ -105,7 +106,9 @@ def _without_evidence(column: pl.Series, n_unmarked: int, source: Source) -> tup
     if source.separator in (None, ",") or (n_unmarked >= 3 and len(unclear) >= 20):
         group, decimal = ("comma", POINT) if "," in cell else ("point", COMMA)
         return decimal, [f"In {label}, the {group} in {cell} was read as a thousands separator."]
-    raise ValueError(
-        f"In {label}, data row {column.index_of(unclear[0]) + 1:,}, {cell} could have decimals or thousands. "  # type: ignore[operator]
-        "Name the decimal mark with --decimal . or --decimal , (decimal= in whichk.data.read)."
+    raise OptionError(
+        f"In {label}, data row {column.index_of(unclear[0]) + 1:,}, {cell} could have decimals or thousands.",  # type: ignore[operator]
+        "Choose the decimal mark",
+        "decimal",
+        (POINT, COMMA),
     )

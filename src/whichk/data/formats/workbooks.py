@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from whichk.data.errors import OptionError
 from whichk.data.formats import extent
 from whichk.data.limits import check_memory, check_shape, check_unpacked
 from whichk.data.source import Source
@@ -83,7 +84,8 @@ def _sheet(book: Any, name: str, sheet: str | int | None) -> tuple[str, pl.DataF
         by_number = {str(i): title for i, title in enumerate(titles, 1)}
         asked = (by_number | {title.lower(): title for title in titles}).get(str(sheet).lower())
         if asked is None:
-            raise ValueError(f"{name} has no sheet {sheet!r}. Its sheets are {listed(titles)}.")
+            problem = f"{name} has no sheet {sheet!r}. Its sheets are {listed(titles)}."
+            raise OptionError(problem, "Choose one", "sheet", titles)
         titles = [asked]
     candidates: list[tuple[bool, int, int, str, pl.DataFrame]] = []
     for title in titles:
