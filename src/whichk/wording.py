@@ -1,9 +1,12 @@
 """Small pieces of notes, messages and captions."""
 
+import os
 import textwrap
 from collections.abc import Sequence
 
 WIDTH = 80  # of plain text
+LONGEST_NAME = 300  # a survey's question fits
+CUT = "\N{HORIZONTAL ELLIPSIS}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -12,18 +15,42 @@ def counted(number: int, noun: str) -> str:
 
 def shown(text: str, longest: int = 60) -> str:
     """Users' text on one short line, without the control characters that a terminal would obey."""
-    start = "".join(letter if letter.isprintable() else " " for letter in text[:longest])
-    return start + "..." * (len(text) > longest)
+    return _printable(text[:longest]) + "..." * (len(text) > longest)
+
+
+def short_names(names: Sequence[str], longest: int = 40) -> list[str]:
+    """Each name in about `longest` letters. A cut keeps the start, and the part that differs."""
+    names = [_printable(name) for name in names]
+    head, alike, short = max(longest // 3, 4), dict[str, list[str]](), {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(name[:head], []).append(name)
+    for group in alike.values():
+        if max(map(len, group)) <= longest:
+            continue
+        if len(group) == 1:
+            short[group[0]] = f"{group[0][: longest - head - 1].rstrip()}{CUT}{group[0][-head:].lstrip()}"
+            continue
+        shared = os.path.commonprefix(group)  # noqa: RUF071 (letter by letter, as wanted)
+        start = max(head, len(shared) - head, shared.rfind(" ") + 1, shared.rfind("_") + 1)
+        tails = short_names([name[start:] for name in group], max(longest - head - 1, 8))
+        kept = max(head, shared.rfind(" ", 0, max(0, longest - max(map(len, tails)))))
+        front = shared[:start] if kept + 1 >= start else shared[:kept] + CUT
+        short |= {name: front + tail for name, tail in zip(group, tails, strict=True) if len(name) > longest}
+    return [short.get(name, name) for name in names]
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    start = ", ".join(shown(name) for name in names[:most])
+    start = ", ".join(short_names(names, 60)[:most])
     return start if len(names) <= most else f"{start} and {len(names) - most:,} more"
 
 
 def column_label(name: str) -> str:
     """A column as the notes call it: a position reads badly without the word."""
-    return f"column {name}" if name.isdecimal() else shown(name)
+    return f"column {name}" if name.isdecimal() else short_names([name], LONGEST_NAME)[0]
 
 
 def joined(words: Sequence[str]) -> str:
@@ -45,6 +72,15 @@ def chance(confidence: float) -> str:
 def figure(value: float) -> str:
     """A number to read rather than to compute with: 5,076 or 47.5 or 1.2e-06."""
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
+
+
+def distinct(values: Sequence[float], decimals: int = 2) -> list[str]:
+    """Figures to be compared, with further decimals where two that differ would read alike: 0.821, 0.818."""
+    for places in range(decimals, decimals + 7):
+        texts = [f"{value:z,.{places}f}" for value in values]
+        if len(set(texts)) == len(set(map(str, values))):
+            return texts
+    return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def wrapped(text: str, start: str = "  ") -> str:
