@@ -16,8 +16,8 @@ from whichk.request import Request
 from whichk.result import notes
 from whichk.result.result import Result
 from whichk.result.snapshot import detached, fingerprint
-from whichk.verdict.decision import decide
-from whichk.verdict.finish import finish
+from whichk.verdict.decision import WORTH_LISTING, decide, practical_cut, top_to_fit
+from whichk.verdict.finish import Found, finish
 from whichk.verdict.reasons import Reasons
 from whichk.verdict.search import search
 
@@ -93,7 +93,22 @@ def choose_k(
         ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
         scalings = Columns(ordered.values, ordered.weights, table.schema)
         trial, opinion = search(ordered, scalings.spaces(scale, metric), request.seed, workers)
-        finished = finish(trial, opinion, table.rows, ordered, request, workers)
+        evidence, top = trial.evidence, top_to_fit(opinion, request, ordered.weights.sum())
+        anchor = min(
+            opinion.k if opinion.k > 1 else practical_cut(evidence, np.arange(1, top + 1)), evidence.top
+        )
+        found = Found(
+            trial.space,
+            trial.exact_points(),
+            evidence.core.rows,
+            evidence.core.weights,
+            dict(enumerate(evidence.labels, 1)),
+            anchor,
+            evidence.curves["guided"][anchor - 1] > 0,
+            top,
+            (np.flatnonzero(opinion.by_k >= WORTH_LISTING) + 1).tolist(),
+        )
+        finished = finish(found, table.rows, ordered, request, workers)
         study = in_input_order(finished.study, back)
         curves, skipped = evaluate(request.methods, study)
         verdict = decide(opinion, trial.evidence, study.allowed, curves, request)

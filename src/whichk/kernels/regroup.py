@@ -18,7 +18,7 @@ def regroup(
     costs: np.ndarray,
     work: np.ndarray,
 ) -> None:
-    """For each k, the best grouping found (`groups[k]`) and what it adds to the WCSS (`costs[k]`).
+    """For each k with an infinite `costs[k]`: the best `groups[k]` found, and what that adds to the WCSS.
 
     `between` holds the centres' squared distances. A group adds its weighted sum of them over twice its mass,
     so Hartigan's single moves need no coordinates. `draws` is (starts, centres); `work` is (k + 4, centres).
@@ -26,7 +26,7 @@ def regroup(
     m = len(mass)
     label, nearest, group_mass, group_sum = work[-1], work[-2], work[-3], work[-4]
     for k in range(2, len(costs)):
-        for start in range(len(draws)):
+        for start in range(len(draws) if costs[k] else 0):
             seed = int(draws[start, k] * m)
             for g in range(k):
                 spread = 0.0

@@ -1,10 +1,11 @@
 """From the partitions that the search judged, on a few thousand rows, to fits that cover every row."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from whichk.data.columns.space import squared_norms
+from whichk.data.columns.space import Space, squared_norms
 from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.clusterer import fit_clusterer
@@ -16,14 +17,25 @@ from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
 from whichk.request import Request
-from whichk.verdict.decision import feasible_ks, practical_cut, top_to_fit
-from whichk.verdict.evidence import Evidence
-from whichk.verdict.network import Opinion
-from whichk.verdict.search import Trial
+from whichk.verdict.decision import feasible_ks
 
 STRAY_RADII = 4.5  # beyond a cluster's own radius, in one dimension; in more, its rows keep nearer to it
 ROUNDING_ROOM = 1.01  # so that the farthest row with close neighbours is not itself an outlier
 TOLERATED_PULL = 0.05  # the share of a cluster that strays may push into another
+
+
+class Found(NamedTuple):
+    """What the search hands over."""
+
+    space: Space
+    points: np.ndarray  # the sample's rows in that space, dense, and reduced if they are very wide
+    core_rows: np.ndarray  # positions in `points`
+    core_weights: np.ndarray  # above 1 in a small group that k-means would overlook
+    partitions: Mapping[int, np.ndarray]  # the core's labels at some k, among them the anchor
+    anchor: int  # the likeliest k or, if that is 1, the practical cut
+    keeps_anchor: bool  # whether its partition stands even if another has a lower WCSS
+    top: int  # the largest k of the result
+    candidates: Sequence[int] = ()  # other k that could become the answer
 
 
 class Finished(NamedTuple):
@@ -34,22 +46,21 @@ class Finished(NamedTuple):
     frozen: bool  # whether the strays were kept from moving the centres
 
 
-def finish(
-    trial: Trial, opinion: Opinion, rows: Rows, sample: Sample, request: Request, workers: Workers
-) -> Finished:
+def finish(found: Found, rows: Rows, sample: Sample, request: Request, workers: Workers) -> Finished:
     """Fits from k = 1 to past every candidate, and the study in which the methods judge them."""
-    top = top_to_fit(opinion, request, sample.weights.sum())
+    space, points, top, seed = found.space, found.points, found.top, request.seed
     check_room(sample, top)
     workers.report("Fitting all rows")
-    space, points, seed = trial.space, trial.exact_points(), request.seed
     fits: Fits
     if request.clusterer:
         is_stray, frozen = np.zeros(len(sample), bool), False
         fits, labels = fit_clusterer(request.clusterer, rows, space, sample, points, top, seed, workers)
     else:
-        anchor = opinion.k if opinion.k > 1 else practical_cut(trial.evidence, np.arange(1, top + 1))
-        anchor, values = min(anchor, trial.evidence.top, top), space.apply(sample.values)
-        starts, is_stray, frozen = _starts(trial.evidence, points, sample.weights, top, anchor, seed, workers)
+        anchor, values = (
+            max(k for k in (1, *found.partitions) if k <= min(found.anchor, top)),
+            space.apply(sample.values),
+        )
+        starts, is_stray, frozen = _starts(found, sample.weights, anchor, seed, workers)
         if values.shape[1] > points.shape[1]:
             starts = lifted(starts, points, values, sample.weights * ~(is_stray & frozen))
         fits = fit_all_rows(rows, space, sample, starts, workers, anchor=anchor, frozen=frozen)
@@ -71,10 +82,8 @@ def finish(
 
 
 def _starts(
-    evidence: Evidence,
-    points: np.ndarray,
+    found: Found,
     weights: np.ndarray,
-    top: int,
     anchor: int,
     seed: int,
     workers: Workers,
@@ -84,20 +93,18 @@ def _starts(
     At `anchor` the partition stays the one that the evidence was about. That need not have the lowest
     WCSS, which may give a centre to a stray, or none to a small group.
     """
-    rng, core = np.random.default_rng([seed, 5]), evidence.core
-    starts = [group_means(points[core.rows], labels, k) for k, labels in enumerate(evidence.labels[:top], 1)]
-    is_stray = _strays(
-        points, core.rows, starts[anchor - 1], min(core.dimension, evidence.overall["spanned"])
-    )
-    is_guided = core.weights.max() > 1 or evidence.curves["guided"][anchor - 1] > 0
+    rng, points, top = np.random.default_rng([seed, 5]), found.points, found.top
+    partitions = {1: np.zeros(len(found.core_rows), np.intp), **found.partitions}
+    own = {k: group_means(points[found.core_rows], labels, k) for k, labels in partitions.items() if k <= top}
+    is_stray = _strays(points, found.core_rows, own[anchor])
     ladder, is_small = Ladder(points, weights, rng, workers), len(points) <= CONVERGED_ROWS
     if not is_stray.any():
-        ladder.climb(top, best_effort(is_small)).adopt(starts)
-        kept = anchor if is_guided or not is_small else 0
-        starts = [own if k == kept else ladder.centers(k) for k, own in enumerate(starts[: ladder.top], 1)]
-    elif top > len(starts):
+        ladder.climb(top, best_effort(is_small)).adopt(list(own.values()))
+        is_kept = found.keeps_anchor or found.core_weights.max() > 1 or not is_small
+        own = {anchor: own[anchor]} if is_kept and anchor in ladder else {}
+    elif top > len(own):
         ladder.climb(top, PLAIN)
-    starts += [ladder.centers(k) for k in range(len(starts) + 1, min(top, ladder.top) + 1)]
+    starts = [own[k] if k in own else ladder.centers(k) for k in range(1, top + 1) if k in own or k in ladder]
     tolerance = 0 if is_small else SEARCH_TOLERANCE
     settled = ladder.settle(starts, tolerance)
     if is_stray.any():
@@ -108,11 +115,14 @@ def _starts(
     return settled, is_stray, False
 
 
-def _strays(points: np.ndarray, crowded: np.ndarray, centers: np.ndarray, dimension: float) -> np.ndarray:
+def _strays(points: np.ndarray, crowded: np.ndarray, centers: np.ndarray) -> np.ndarray:
     """Rows many radii from their centre, and beyond every row of that cluster that has close neighbours."""
     labels = nearest_centers(points, [centers])[0]
     squares, k = squared_norms(points - centers[labels]), len(centers)
     own = labels[crowded]
+    residuals = points[crowded] - centers[own]
+    scatter = residuals.T @ residuals / (np.square(residuals).sum() or 1)
+    dimension = 1 / (np.square(scatter).sum() or 1)
     limits = np.bincount(own, squares[crowded], k) / np.maximum(np.bincount(own, minlength=k), 1)
     limits *= (1 + STRAY_RADII / np.sqrt(dimension)) ** 2
     np.maximum.at(limits, own, ROUNDING_ROOM * squares[crowded])

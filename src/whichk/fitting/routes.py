@@ -1,0 +1,50 @@
+"""Which rungs of a ladder to visit, and in what order."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+Route = list[tuple[int, int]]  # steps from the fit at one k to a fit at another
+
+SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
+SPARE_SHARE = 0.15  # after a stride, groups may still share a centre until so many more have been added
+MAX_STRIDE = 1.5  # the most that one step multiplies the centres by
+REVISITED = 4  # old rungs just below new ones, which often gain from them
+
+
+def strided(low: int, high: int, factor: float) -> list[int]:
+    """From `low` to `high`, with each k at most `factor` times the last, or else the next."""
+    ks = [low]
+    while ks[-1] < high:
+        ks.append(min(high, max(ks[-1] + 1, int(ks[-1] * factor))))
+    return ks
+
+
+def plan(held: Iterable[int], wanted: Iterable[int], limit: int) -> tuple[Route, Route]:
+    """The route that brings a ladder from the `held` k to the `wanted` ones, and that for a further round.
+
+    Each new k is first reached from the side of the nearer held one, and then from the other.
+    """
+    old, asked = np.array(sorted(held)), {min(int(k), limit) for k in wanted}
+    if (top := max(asked, default=0)) + SPARE_RUNGS > old[-1]:
+        is_stride = top > old[-1] and top - 1 not in {*asked, old[-1]}
+        asked |= {min(limit, top + spare + 1) for spare in range(SPARE_RUNGS)}
+        asked |= {min(limit, top + int(SPARE_SHARE * top))} if is_stride else set()
+    new = asked - set(old.tolist())
+    if not new:
+        return [], []
+    places = {k: int(np.searchsorted(old, k)) for k in new}
+    from_above = {k for k, i in places.items() if i < len(old) and old[i] * old[i - 1] < k * k}
+    for low, high in pairwise(sorted({*old.tolist(), *new})):
+        if high in new and high not in from_above:
+            new |= set(strided(low, high, MAX_STRIDE)[1:])
+    rungs = sorted({*old.tolist(), *new})
+    pairs = list(pairwise(rungs))
+    near = new | {k - back for k in new for back in range(1, REVISITED + 1)}
+    up = [(low, high) for low, high in pairs if high <= max(low + 1, MAX_STRIDE * low)]
+    down = [(high, low) for low, high in pairs[::-1] if low in near and low > 1]
+    first = [step for step in down if step[1] in from_above]
+    first += [step for step in up if step[1] in new]
+    first += [step for step in down if step[1] not in from_above]
+    return first, [step for step in up if step[1] in near] + down
