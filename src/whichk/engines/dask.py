@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -20,6 +22,7 @@ except ImportError as error:
 
 GATHERED = 64  # outcomes fetched in one request
 CONNECT_SECONDS = 10
+COLUMN = "whichk values"
 
 
 class DaskParts(Parts):
@@ -64,11 +67,62 @@ def _whichk(task: Callable[[Any], Outcome], part: Any) -> Outcome:
     return task(part() if callable(part) else part)
 
 
-def partitions(X: Any) -> DaskParts:
-    """The rows of a Dask array, data frame or series."""
+class RowValues(dask.array.Array):
+    """A value for each row of a Dask data frame: an array that can also become a column of that frame.
+
+    `frame.assign` would compute the frame twice to join an array, and after a merge or a sort the rows need
+    not come in the same order twice. But it calls whatever is callable, so the values can be worked out in
+    the frame's own graph, beside the rows that they belong to.
+    """
+
+    source: Any = None
+    measure: Any = None
+
+    def __call__(self, frame: Any) -> Any:
+        from dask.dataframe.dask_expr._expr import are_co_aligned
+
+        plain = dask.array.Array(self.dask, self.name, self.chunks, self.dtype)
+        if not dask.is_dask_collection(frame):
+            return plain.compute()
+        if self.source is None or not are_co_aligned(frame.expr, self.source.expr):
+            return frame.assign(**{COLUMN: plain})[COLUMN]
+        # Passing every column through stops Dask from shuffling a narrower view of the frame on its own.
+        whole = self.source.to_frame() if self.source.ndim == 1 else self.source
+        meta = whole._meta.assign(**{COLUMN: np.empty(0, self.dtype)})
+        return whole.map_partitions(_with_column, self.measure, meta=meta, enforce_metadata=False)[COLUMN]
+
+
+@dataclass(frozen=True, eq=False)
+class FrameParts(DaskParts):
+    """The partitions of `source`, a data frame or a series, with just `columns` unless that is None."""
+
+    source: Any
+    columns: list[Any] | None
+
+    def joined(
+        self, tasks: Tasks[np.ndarray], lengths: Sequence[int] | None, dtype: np.dtype, workers: Workers
+    ) -> Any:
+        array = super().joined(tasks, lengths, dtype, workers)
+        values = RowValues(array.dask, array.name, array.chunks, dtype)
+        values.source, values.measure = self.source, partial(_on_columns, tasks[0], self.columns)
+        return values
+
+
+def _on_columns(task: Callable[[Any], np.ndarray], columns: list[Any] | None, part: Any) -> np.ndarray:
+    return task(part if columns is None else part[columns])
+
+
+def _with_column(part: Any, measure: Callable[[Any], np.ndarray]) -> Any:
+    return part.assign(**{COLUMN: measure(part)})
+
+
+def partitions(X: Any, columns: list[Any] | None = None) -> DaskParts:
+    """The rows of a Dask array, series or data frame, of which only some `columns` may be wanted."""
     if isinstance(X, dask.array.Array):
         return DaskParts(list((X.rechunk({1: -1}) if X.numblocks[1:] > (1,) else X).to_delayed().ravel()))
-    return DaskParts(X.to_delayed())
+    # Tuning joins small files into one partition, by the columns wanted, and every pass needs the same parts.
+    with dask.config.set({"optimization.tune.active": False}):
+        return FrameParts((X if columns is None else X[columns]).to_delayed(), X, columns)
 
 
 @contextmanager

@@ -28,7 +28,10 @@ class Parts:
     def joined(
         self, tasks: Tasks[np.ndarray], lengths: Sequence[int] | None, dtype: np.dtype, workers: Workers
     ) -> Any:
-        """The tasks' arrays end to end. Known `lengths` halve the memory that this takes."""
+        """The tasks' arrays end to end. Known `lengths` halve the memory that this takes.
+
+        A row's value must depend on that row alone, not on its place: any task may be given any part.
+        """
         if lengths is None:
             return np.concatenate(list(self.map(tasks, workers)))
         whole, ends = np.empty(sum(lengths), dtype), np.cumsum(lengths)

@@ -149,7 +149,7 @@ def _partitions(X: Any, names: Collection[str] | None) -> Parts:
     from whichk.engines.dask import partitions
 
     if names is not None and X.ndim == 2 and hasattr(X, "iloc") and X.columns.nlevels == 1:
-        X = X[holders(list(X.columns), names)]
+        return partitions(X, holders(list(X.columns), names))
     return partitions(X)
 
 
