@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from whichk.engines import forks as _forks  # noqa: F401
+
 if TYPE_CHECKING:
     from whichk.choose import choose_k as choose_k
     from whichk.estimator import AutoKMeans as AutoKMeans

@@ -1,7 +1,6 @@
 """How much input is accepted. Each limit is far above real use, and is checked before the long work."""
 
-from pathlib import Path
-
+from whichk.engines.machine import memory_bytes
 from whichk.wording import column_label
 
 MAX_COLUMNS = 100_000
@@ -11,7 +10,6 @@ MAX_CELL_BYTES = 1_000_000
 MAX_UNPACKED_BYTES = 4 * 10**9
 MAX_PACKING, PACKING_GRACE_BYTES = 500, 250 * 10**6  # real tables shrink 3 to 50 times
 ROW_MEMORY = 8
-CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_shape(n_rows: int, n_columns: int, *, sparse: bool = False) -> None:
@@ -47,15 +45,6 @@ def check_unpacked(n_bytes: int, n_packed_bytes: int, name: str) -> None:
         f"{name} unpacks to more than {limit}, the limit for a compressed file. "
         "If it is a real table, unpack it first or save it as Parquet."
     )
-
-
-def memory_bytes() -> int:
-    """The memory of the machine, or of the container where that is less."""
-    import psutil
-
-    allowed = CONTAINER_MEMORY.read_text().strip() if CONTAINER_MEMORY.exists() else "max"
-    total = psutil.virtual_memory().total
-    return min(total, int(allowed)) if allowed.isdecimal() else total
 
 
 def check_memory(n_bytes: int, job: str, way_out: str = "Use fewer rows or columns.") -> None:

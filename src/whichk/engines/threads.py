@@ -5,14 +5,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+
+from whichk.engines.blas import BlasLimit
+from whichk.engines.machine import usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -29,10 +30,6 @@ def _pool(size: int) -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits pools without their threads
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Workers:
@@ -86,29 +83,4 @@ class Workers:
                     future.cancel()
 
 
-class _BlasLimit:
-    """BLAS at one thread while any call is under way: it would fight our threads, and vary the last bits."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._calls = 0
-        self._restore = ExitStack()
-        self._controller: ThreadpoolController | None = None
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            self._controller = self._controller or ThreadpoolController()
-            if not self._calls:
-                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
-            self._calls += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._calls -= 1
-                if not self._calls:
-                    self._restore.close()
-
-
-single_threaded_blas = _BlasLimit()
+single_threaded_blas = BlasLimit()
