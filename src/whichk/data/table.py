@@ -9,6 +9,7 @@ import numpy as np
 
 from whichk.data.columns import roles
 from whichk.data.columns.arrays import as_floats, take_columns
+from whichk.data.columns.decide import with_kinds
 from whichk.data.columns.features import read_features
 from whichk.data.columns.missing import Missing, Words, empty_rows
 from whichk.data.columns.schema import Schema
@@ -165,7 +166,7 @@ def _decide(
     else:
         values, missing = as_floats(take_columns(source.table, places))
     if is_sparse(values):
-        return schema, values, Missing(missing, 0, words), notes
+        return with_kinds(schema, values, {}), values, Missing(missing, 0, words), notes
     if forced:
         if len(empty := np.flatnonzero(missing == len(values))):
             raise ValueError(
@@ -178,7 +179,7 @@ def _decide(
             schema = replace(schema, fill=fill)
         keep = [j for j in range(len(schema.columns)) if j not in dropped]
         schema, values, missing = _without(schema, reasons), take_columns(values, keep), missing[keep]
-    return schema, values, Missing(missing, 0, words), notes
+    return with_kinds(schema, values, {}), values, Missing(missing, 0, words), notes
 
 
 def _without(schema: Schema, reasons: dict[str, str]) -> Schema:

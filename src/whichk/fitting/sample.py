@@ -36,6 +36,7 @@ class Sample:
     n_counted: int  # of those, the rows with a positive weight
     n_incomplete: int  # rows with a missing cell
     reserve: ArrayRows | None = None  # a far larger sample, of a huge table only
+    holes: np.ndarray | None = None  # which of `values` were missing and have been filled in
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -44,8 +45,14 @@ class Sample:
     def is_whole(self) -> bool:
         return len(self) >= self.n_counted
 
+    @property
+    def observed(self) -> Any:
+        """`values` with NaN where they were filled in."""
+        return self.values if self.holes is None else np.where(self.holes, np.nan, self.values)
+
     def take(self, rows: np.ndarray, weights: np.ndarray) -> "Sample":
-        return replace(self, values=self.values[rows], weights=weights, positions=self.positions[rows])
+        values, holes = self.values[rows], None if self.holes is None else self.holes[rows]
+        return replace(self, values=values, weights=weights, positions=self.positions[rows], holes=holes)
 
 
 def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> Sample:
@@ -87,7 +94,7 @@ def filled(sample: Sample) -> Sample:
         lacks_too = (1 - has) @ (~present[donors]).T
         nearest = donors[(distances + 100 * lacks_too).argmin(axis=1)]
         values[rows] = np.where(present[rows], values[rows], values[nearest])
-    return replace(sample, values=values)
+    return replace(sample, values=values, holes=~present)
 
 
 def _size(sample: Sample, min_rows: int) -> int:

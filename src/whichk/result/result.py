@@ -44,7 +44,7 @@ class Result:
         The clusters at `k`. `at(k)` gives the same result at another k, and `cut` at `segments`.
     ks, wcss, variance_explained, scores, errors, picks, support, skipped
         The curves over k, and what each method makes of them.
-    columns, features, rows, scale, metric, strays
+    columns, kinds, features, rows, scale, metric, strays
         What was clustered.
     """
 
@@ -168,6 +168,11 @@ class Result:
     def columns(self) -> list[str]:
         """The columns that were used."""
         return list(self.data.schema.columns)
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """What each column was taken for, such as "amount", "rating" or "identifier"."""
+        return dict(self.data.schema.kinds)
 
     @property
     def features(self) -> list[str]:

@@ -1,7 +1,6 @@
 """The rows on which evidence is weighed: a few thousand, smoothed, without strays, with every small group."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,13 +9,13 @@ from whichk.engines.threads import Workers
 from whichk.fitting.neighbours import components, neighbours, normalised
 from whichk.fitting.reduce import principal_scores
 from whichk.kernels.neighbours import join_peaks
+from whichk.verdict.smoothing import fingerprints
 
 MIN_COLUMNS, MAX_COLUMNS = 12, 64
 NEIGHBOURS = 12
 HILL_DEPTHS = (0.5, 1.0, 2.0)  # in log density
 MIN_GROUP_ROWS = 6
 MAX_GROUP_ROWS = 400
-FEW_ROWS, FEW_VALUES = 12, 20
 MAX_SET_ASIDE = 0.15
 
 
@@ -29,37 +28,6 @@ class Core:
     hills: np.ndarray  # (depths, rows): each row's density peak, numbered from 0
     dimension: float  # of the data close up
     set_aside: float  # the share of rows left out as possible strays
-
-
-def smoothed(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Rounded values spread over their rounding step, so that a grid does not pass for clusters."""
-    gaps = np.sort(np.diff(np.sort(values[:: len(values) // 4000 + 1], axis=0), axis=0), axis=0)
-    ties = (gaps == 0).sum(axis=0)
-    rounded = np.flatnonzero((ties > 0.1 * len(gaps)) & (ties < len(gaps)))
-    if not len(rounded):
-        return values
-    n_gaps = len(gaps) - ties[rounded]
-    steps, usual = (gaps[ties[rounded] + n_gaps // part, rounded] for part in (10, 2))
-    steps = steps * (
-        (steps > 0.4 * usual) | (n_gaps < FEW_VALUES)
-    )  # ties off any grid are copies, or a floor
-    # A few rows, repeated, that leave most of their grid empty are points rather than rounded values.
-    if (n_gaps < FEW_ROWS).all():
-        n_distinct = len(np.unique(fingerprints(values, rng)))
-        if (
-            n_distinct <= FEW_ROWS
-            and len(rounded) > 1
-            and np.log(2 * n_distinct) <= np.log(n_gaps + 1).sum() + 1e-9
-        ):
-            steps = steps / 10
-    values = values.astype(np.float64)
-    values[:, rounded] += steps * (rng.random((len(values), len(rounded))) - 0.5)
-    return values
-
-
-def fingerprints(values: Any, rng: np.random.Generator) -> np.ndarray:
-    """A number that equal rows share. Not by a matrix product, whose rounding depends on a row's place."""
-    return (values * rng.random(values.shape[1])).sum(axis=1)
 
 
 def _representative(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,10 +10,11 @@ from whichk.engines.threads import Workers
 from whichk.fitting.kmeans import MAX_K
 from whichk.fitting.reduce import dense_points
 from whichk.fitting.sample import Sample
-from whichk.verdict.core import build_core, fingerprints, smoothed
+from whichk.verdict.core import build_core
 from whichk.verdict.evidence import Evidence
 from whichk.verdict.features import Measured
 from whichk.verdict.network import Opinion, weigh
+from whichk.verdict.smoothing import fingerprints, smoothed
 
 FIRST_TOP = 12
 LIKELY = 0.1  # the search goes past every k with such probabilities
@@ -39,15 +40,15 @@ class Trial:
     def __init__(self, space: Space, sample: Sample, seed: int, workers: Workers) -> None:
         self.space, self._sample, self._workers = space, sample, workers
         self._rng = np.random.default_rng([seed, 3])
-        self._seed, is_dense = seed, isinstance(sample.values, np.ndarray)
-        self._values = smoothed(sample.values, self._rng) if is_dense else sample.values
-        self._points = self._placed(self._values)
+        self._seed, exact = seed, space.apply(sample.values)
+        values = smoothed(sample, space, exact, self._rng)
+        self._points, self._is_exact = self._placed(values), values is exact
         self._distinct = len(np.unique(fingerprints(sample.values, self._rng)))
         self._start(CORE_ROWS)
 
     def exact_points(self) -> np.ndarray:
         """The sample in this space, without the smoothing that serves the evidence alone."""
-        return self._points if self._values is self._sample.values else self._placed(self._sample.values)
+        return self._points if self._is_exact else self._placed(self.space.apply(self._sample.values))
 
     @property
     def measured(self) -> Measured:
@@ -88,7 +89,7 @@ class Trial:
         return min(self.limit, max(_past(seen) + 2, hills, int(LEAP * top) * is_saturated))
 
     def _placed(self, values: Any) -> np.ndarray:
-        return dense_points(self.space.apply(values), np.random.default_rng([self._seed, 4]))
+        return dense_points(values, np.random.default_rng([self._seed, 4]))
 
     def _start(self, core_rows: int) -> None:
         self._core_rows = core_rows

@@ -1,5 +1,6 @@
 """What was decided about a table's columns, so that other rows can be read in the same way."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,12 @@ class Schema:
     spellings : how the text of a column was read: "." or "," (the decimal mark), or "yes/no"
     units : the unit that the cells of a column carried, such as "kg"
     fill : for input without names, the mean of each left-out numeric column
+    kinds : the kind of each column in use, and of each that was left out for its kind
+    declared : the columns whose kind the user gave
+    codes : the numbers that stand for a missing value in a column
+    weights : how many times a column counts, where the user said so
+    coordinates : each latitude with its longitude
+    shared_scales : the sets of columns that are scaled alike
     """
 
     inputs: tuple[str, ...]
@@ -32,6 +39,12 @@ class Schema:
     spellings: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     fill: dict[str, float] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
+    declared: tuple[str, ...] = ()
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+    coordinates: tuple[tuple[str, str], ...] = ()
+    shared_scales: tuple[tuple[str, ...], ...] = ()
 
     @cached_property
     def named(self) -> bool:
@@ -53,6 +66,16 @@ class Schema:
         """For each feature, the index of its column in `columns`."""
         widths = [len(self.levels[name]) if name in self.levels else 1 for name in self.columns]
         return np.repeat(np.arange(len(widths)), widths)
+
+    @cached_property
+    def feature_kinds(self) -> np.ndarray:
+        """For each feature, the kind of its column."""
+        return np.array([self.kinds.get(name, "measurement") for name in self.columns])[self.sources]
+
+    def features_of(self, names: Iterable[str]) -> np.ndarray:
+        """The indices of the features of these columns."""
+        wanted = set(names)
+        return np.flatnonzero(np.array([name in wanted for name in self.columns])[self.sources])
 
     def places(self, names: tuple[str, ...]) -> list[int]:
         """Where the columns in use are among the `names` of another table."""
@@ -87,7 +110,7 @@ class Schema:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Schema":
-        """The inverse of `to_dict`."""
+        """The inverse of `to_dict`. What a file of format version 1 lacks was not done to its rows."""
         return cls(
             inputs=tuple(saved["inputs"]),
             columns=tuple(saved["columns"]),
@@ -96,6 +119,12 @@ class Schema:
             spellings=dict(saved["spellings"]),
             units=dict(saved.get("units", {})),
             fill=dict(saved["fill"]),
+            kinds=dict(saved.get("kinds", {})),
+            declared=tuple(saved.get("declared", ())),
+            codes={name: tuple(map(float, codes)) for name, codes in saved.get("codes", {}).items()},
+            weights={name: float(weight) for name, weight in saved.get("weights", {}).items()},
+            coordinates=tuple((latitude, longitude) for latitude, longitude in saved.get("coordinates", ())),
+            shared_scales=tuple(map(tuple, saved.get("shared_scales", ()))),
         )
 
 
