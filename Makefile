@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint benchmark model
+.PHONY: example test test-firefox lint benchmark model
 
 example: .venv/plain.installed
 	$(BIN)/whichk src/whichk/examples/penguins.csv
 
 test: .venv/test.installed
 	$(BIN)/python -m pytest
+
+test-firefox: .venv/test.installed
+	$(BIN)/python -m pytest -m browser --browser firefox
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .

@@ -3,23 +3,48 @@ import shutil
 import pytest
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
+# Each browser's names on PATH, and how to start it. A stock Firefox is driven over WebDriver BiDi.
+BROWSERS = {
+    "chromium": (["chromium", "chromium-browser"], {"args": QUIET}),
+    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox"}),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", choices=BROWSERS, default="chromium", help="The one for browser tests.")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")
-def browser():
-    """Real Chromium: the one on PATH."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("There is no chromium on PATH.")
+def downloads(tmp_path_factory):
+    """Where the browser saves files."""
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def browser(request, downloads):
+    """A real browser from PATH: Chromium, or with `--browser firefox`, Firefox."""
+    playwright, name = pytest.importorskip("playwright.sync_api"), request.config.option.browser
+    commands, options = BROWSERS[name]
+    if not (path := next(filter(None, map(shutil.which, commands)), None)):
+        pytest.skip(f"There is no {name} on PATH.")
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = driver[name].launch(executable_path=path, downloads_path=downloads, **options)
         yield browser
         browser.close()
 
 
 @pytest.fixture
-def page(browser):
+def page(request, browser):
     """A fresh page, with its console errors in `problems` and the URLs it asked for in `requests_made`."""
+    if (mark := request.node.get_closest_marker("chromium_only")) and browser.browser_type.name != "chromium":
+        pytest.skip(f"Playwright cannot {mark.args[0]} in a stock Firefox.")
     context = browser.new_context(viewport={"width": 1280, "height": 900})
     page = context.new_page()
     page.problems, page.requests_made = [], []

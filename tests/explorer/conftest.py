@@ -102,7 +102,7 @@ def table(tmp_path):
 
 @pytest.fixture
 def visit(server, page):
-    """Opens a part of the explorer in Chromium."""
+    """Opens a part of the explorer in the browser."""
     pytest.importorskip("playwright.sync_api").expect.set_options(timeout=1000 * PATIENCE)
     page.set_default_timeout(1000 * PATIENCE)
 
@@ -114,3 +114,20 @@ def visit(server, page):
         return page
 
     return visit
+
+
+@pytest.fixture
+def download(downloads):
+    """Clicks a button and returns the file. It watches the folder: Firefox's event has no id to go by."""
+
+    def download(page, button):
+        before, deadline = set(downloads.iterdir()), time.monotonic() + PATIENCE
+        page.get_by_role("button", name=button).click()
+        while True:
+            new = list(set(downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix not in (".part", ".crdownload") and new[0].stat().st_size:
+                return new[0]
+            assert time.monotonic() < deadline
+            page.wait_for_timeout(50)
+
+    return download

@@ -1,4 +1,4 @@
-"""Your data, in real Chromium."""
+"""Your data, in a real browser."""
 
 import runpy
 
@@ -21,12 +21,6 @@ def settled(page):
     expect(page.locator("#result")).to_be_visible()
 
 
-def download(page, button):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
-    return started.value.path()
-
-
 def expect_k(page, k):
     expect(page.locator("#clusters tr")).to_have_count(k)
     assert [str(k) in image.get_attribute("alt") for image in page.locator("#k-figures img").all()] == [
@@ -34,7 +28,7 @@ def expect_k(page, k):
     ] * 3
 
 
-def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, monkeypatch):
+def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, download, monkeypatch):
     page = visit()
     upload(page, table)
     expected = whichk.choose_k(table)
@@ -131,7 +125,7 @@ def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
     expect_k(page, 9)
 
 
-def test_two_tabs_keep_their_own_tables(visit, server, table):
+def test_two_tabs_keep_their_own_tables(visit, server, table, download):
     first = visit()
     upload(first, table)
     second = first.context.new_page()

@@ -1,4 +1,4 @@
-"""The demos, the guide and the quiz, in real Chromium."""
+"""The demos, the guide and the quiz, in a real browser."""
 
 import json
 import re
