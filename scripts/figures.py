@@ -1,5 +1,6 @@
 """Redraw the pictures of the README, the docs and the guide: python scripts/figures.py"""
 
+from functools import partial
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -25,30 +26,30 @@ def draw_guide() -> None:
     )
     penguins = choose_k(datasets.penguins()).at(3)
 
-    def by(method, result):
+    def by(method, plot, result, **options):
         """Marked at the method's own pick, rather than at the verdict."""
-        return result.at(result.picks[method])
+        return partial(plot, k=result.picks[method], **options), result
 
     figures = {
         "blobs-4": (plots.scatter, blobs, 4),
-        "blobs-elbow": (plots.elbow, by("elbow", blobs)),
+        "blobs-elbow": by("elbow", plots.elbow, blobs, log=False),
         **{f"pair-{k}": (plots.scatter, pair, k) for k in (3, 4, 5, 6, 8)},
         **{f"pair-diagram-{k}": (plots.silhouette_diagram, pair, k) for k in (4, 5, 6)},
-        "pair-elbow": (plots.elbow, by("elbow", pair)),
-        "pair-silhouette": (plots.silhouette, by("silhouette", pair)),
-        "pair-dispersion": (plots.dispersion, by("gap", pair)),
-        "pair-gap": (plots.gap, by("gap", pair)),
-        "pair-information": (plots.information, by("bic", pair)),
-        "pair-prediction": (plots.stability, by("prediction_strength", pair)),
+        "pair-elbow": by("elbow", plots.elbow, pair, log=False),
+        "pair-silhouette": by("silhouette", plots.silhouette, pair),
+        "pair-dispersion": by("gap", plots.dispersion, pair),
+        "pair-gap": by("gap", plots.gap, pair),
+        "pair-information": by("bic", plots.information, pair),
+        "pair-prediction": by("prediction_strength", plots.stability, pair),
         "noise-4": (plots.scatter, noise, 4),
         "noise-variance": (plots.variance_explained, noise.at(4)),
-        "noise-silhouette": (plots.silhouette, by("silhouette", noise)),
-        "noise-dispersion": (plots.dispersion, by("gap", noise)),
-        "noise-gap": (plots.gap, by("gap", noise)),
+        "noise-silhouette": by("silhouette", plots.silhouette, noise),
+        "noise-dispersion": by("gap", plots.dispersion, noise),
+        "noise-gap": by("gap", plots.gap, noise),
         "nested-6": (plots.scatter, nested, 6),
         "nested-consensus": (plots.consensus, nested),
         "rings-2": (plots.scatter, rings, 2),
-        "stretched-information": (plots.information, by("bic", stretched)),
+        "stretched-information": by("bic", plots.information, stretched),
         "stretched-chopped": (plots.scatter, stretched, stretched.picks["bic"]),
         "penguins-3": (plots.scatter, penguins),
         "penguins-profiles": (plots.profiles, penguins),

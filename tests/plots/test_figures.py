@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from matplotlib.collections import LineCollection, PolyCollection, QuadMesh
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 from matplotlib.path import Path
+from plots.artists import dots, drawn, of_type, rings, warnings_on, words
 from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_samples
 
@@ -21,31 +21,6 @@ from whichk.methods import Elbow
 def pair():
     X = datasets.close_pair(n_rows=500).X
     return X, whichk.choose_k(X, k=range(1, 9), scale="none").at(5)
-
-
-def drawn(plot, *args, **options):
-    ax = Figure(figsize=(5, 4)).add_subplot()
-    assert plot(*args, ax=ax, **options) is ax
-    ax.figure.draw_without_rendering()
-    return ax
-
-
-def words(ax):
-    texts = [*ax.texts, ax.xaxis.label, ax.yaxis.label, *ax.get_xticklabels()]
-    return [ax.get_title("left"), *(text.get_text() for text in texts if text.get_visible())]
-
-
-def of_type(ax, kind):
-    return next(collection for collection in ax.collections if type(collection) is kind)
-
-
-def dots(ax):
-    """The rows of a scatter plot, by colour."""
-    return {line.get_color(): line.get_xydata() for line in ax.lines if line.get_marker() == "o"}
-
-
-def rings(ax):
-    return [tuple(line.get_xydata()[0]) for line in ax.lines if line.get_markerfacecolor() == "none"]
 
 
 @pytest.mark.parametrize("method", ["elbow", "silhouette", "gap", "aic", "bic", "prediction_strength"])
@@ -114,7 +89,8 @@ def test_rows_are_drawn_in_their_units_inside_their_own_region(scale):
     ax = drawn(plots.scatter, r)
     regions, rows = of_type(ax, PolyCollection), dots(ax)
     for cluster, color in enumerate(plots.cluster_colors(r, 6)):
-        np.testing.assert_allclose(rows[color], X[r.labels == cluster])
+        own, outliers = ({*map(tuple, some)} for some in (X[r.labels == cluster], X[r.strays]))
+        assert own - outliers <= {*map(tuple, rows.get(color, []))} <= own
         outline = Path(regions.get_transform().transform(regions.get_paths()[cluster].vertices))
         np.testing.assert_array_equal(outline.contains_points(ax.transData.transform(X)), r.labels == cluster)
 
@@ -125,7 +101,7 @@ def test_the_pca_view_says_how_much_variance_it_shows():
     ax = drawn(plots.scatter, whichk.choose_k(X, k=1, scale="none"), 1)
     [rows] = dots(ax).values()
     np.testing.assert_allclose(np.abs(rows), np.abs(pca.transform(X)), atol=1e-4)
-    assert f"300 rows; shows {pca.explained_variance_ratio_.sum():.0%} of the variance" in words(ax)
+    assert f"300 rows; this view shows {pca.explained_variance_ratio_.sum():.0%} of the variance" in words(ax)
 
 
 def test_the_histogram_holds_each_cluster_whole():
@@ -171,15 +147,8 @@ def test_blades_follow_sizes_and_silhouettes():
 
 
 def test_merged_and_chopped_clusters_are_marked():
-    flags = {
-        k: [
-            text.split()[0]
-            for text in words(drawn(plots.silhouette_diagram, pair()[1], k))
-            if text.startswith(("merged", "chopped"))
-        ]
-        for k in (4, 5, 6)
-    }
-    assert flags == {4: ["merged"], 5: [], 6: ["chopped", "chopped"]}
+    flags = {k: warnings_on(drawn(plots.silhouette_diagram, pair()[1], k)) for k in (4, 5, 6)}
+    assert flags == {4: ["holds two groups"], 5: [], 6: ["same group as 5", "same group as 4"]}
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -229,7 +198,8 @@ def test_names_are_literal_and_long_ones_keep_both_ends():
     assert ax.get_xlabel() == names[0]  # as mathematics, it would have failed to draw
     assert ax.get_ylabel().startswith("start")
     assert ax.get_ylabel().endswith("end")
-    assert len(ax.get_ylabel()) < 50
+    assert max(map(len, ax.get_ylabel().splitlines())) < 50
+    assert len(ax.get_ylabel()) < 120
 
 
 @pytest.mark.filterwarnings("error")  # Matplotlib warns of each letter that it has to draw as a box

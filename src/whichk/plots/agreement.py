@@ -1,10 +1,11 @@
-"""The consensus: which method backs which k, and how likely each candidate is."""
+"""The consensus: which method picks which k, and how likely each candidate is."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from whichk.plots.canvas import axes
 from whichk.plots.names import literal
+from whichk.plots.picks import is_fixed, marked_k, shown_picks
 from whichk.plots.style import (
     ACCENT,
     BACKING,
@@ -22,7 +23,7 @@ from whichk.plots.style import (
 from whichk.result.result import Result
 from whichk.wording import chance
 
-MOST_COLUMNS = 12  # with more k than this, only those that have a backer are shown
+MOST_COLUMNS = 12  # with more k than this, only the picks and the candidates are shown
 FLOOR = -0.8  # of the confidence bars, in rows
 BARS = 2.2  # the height of the confidence bars' lane, in rows
 
@@ -31,32 +32,39 @@ def consensus(result: Result, *, true_k: int | None = None, ax: Axes | None = No
     """Draw each method's pick under the confidence of each candidate. `true_k` is marked, if you know it."""
     titles = [found.title for found in result.curves.values()]
     picks = {
-        name if titles.count(found.title) > 1 else found.title: found.pick
-        for name, found in result.curves.items()
+        name if titles.count(title) > 1 else title: pick
+        for title, (name, pick) in zip(titles, shown_picks(result).items(), strict=True)
     }
+    marked = marked_k(result)
     chances = {k: confidence for k, confidence in result.candidates if confidence is not None}
     lane = BARS + 0.3 if chances else 0
     ax = axes(ax, (4.8, max(3.5, 1.2 + 0.22 * (len(picks) + lane))))
-    backed = {result.k, result.verdict.k, true_k, *chances, *picks.values()}
+    backed = {marked, result.k, result.verdict.k, true_k, *chances, *picks.values()}
     every = result.ks.tolist() if len(result.ks) <= MOST_COLUMNS else []
     ks = sorted({int(k) for k in (*backed, *every) if k})
     column = {k: place for place, k in enumerate(ks)}
     ax.set(xlim=(-0.6, len(ks) - 0.4), ylim=(max(len(picks), 1) - 0.4, -0.5 - lane))
     ax.set_xticks(range(len(ks)), [f"{k}\ntrue" if k == true_k else str(k) for k in ks])
-    ax.set_xlabel("number of clusters k" + " (those with a backer)" * (not every))
-    ax.get_xticklabels()[column[result.k]].set(color=ACCENT, fontweight="bold")
+    ax.set_xlabel("number of clusters k" + " (unpicked values are skipped)" * (not every))
+    ax.get_xticklabels()[column[marked]].set(color=ACCENT, fontweight="bold")
     bare(ax.yaxis)
     half = min(0.42, len(ks) / 16)
-    ax.axvspan(column[result.k] - half, column[result.k] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
+    ax.axvspan(column[marked] - half, column[marked] + half, color=HIGHLIGHT, linewidth=0, zorder=0.4)
     if true_k:
         ax.vlines(
             column[true_k], FLOOR, len(picks), colors=INK, linewidths=0.8, linestyles="dashed", zorder=0.6
         )
-    _picks(ax, picks, column, result.k, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
+    _picks(ax, picks, column, marked, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
     if chances:
         _confidence(ax, chances, column, result.k, 1.5 * half)
-    backers = sum(pick == result.k for pick in picks.values())
-    heading(ax, "Consensus", f"{backers} of {len(picks)} methods pick k = {result.k}")
+    n_backers, verb = (
+        sum(pick == marked for pick in picks.values()),
+        "would pick" if is_fixed(result) else "pick",
+    )
+    finding = f"{n_backers} of {len(picks)} methods {verb} k = {marked}"
+    if result.cut.is_cut:
+        finding = f"No natural clusters; the band marks the {marked} segments"
+    heading(ax, "Consensus", finding)
     return ax
 
 

@@ -35,7 +35,8 @@ class Panels(Figure):
 
 def new_figure(size: Size) -> Figure:
     if (settings := _off_screen.get()) is not None:
-        figure = Figure(settings["size"] or size, settings["dpi"], facecolor=PAPER)
+        width, height = settings["size"] or size
+        figure = Figure((width, height or size[1]), settings["dpi"], facecolor=PAPER)
         figure.set_layout_engine("none")
         FigureCanvasAgg(figure)
         return figure
@@ -53,7 +54,7 @@ def image(
     plot: Callable[..., Axes | Figure],
     *args: Any,
     format: str = "svg",
-    size: Size | None = None,
+    size: tuple[float, float | None] | None = None,
     dpi: float = 150,
     **options: Any,
 ) -> bytes:
@@ -65,7 +66,7 @@ def image(
         A function of `whichk.plots`, or your own that draws on `plots.axes()` and returns them.
     format : "svg", "png", "pdf" or "webp"
     size : (width, height) in inches, optional
-        By default, what suits the figure.
+        By default, what suits the figure; so too the height alone, if that is None.
     dpi : float
         Of a PNG or WebP, and of the points of a scatter plot in the other formats.
     """

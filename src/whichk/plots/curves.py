@@ -1,4 +1,4 @@
-"""Each method's score against k."""
+"""Each method's score against k. A band marks the answer, or the `k` that is given."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,9 +18,11 @@ from whichk.plots.lines import (
     draw_ring,
     finite,
     frame,
+    known,
     last,
     name_lines,
 )
+from whichk.plots.picks import caption, marked_k, shown_picks
 from whichk.plots.style import (
     ACCENT,
     BACKING,
@@ -34,7 +36,7 @@ from whichk.plots.style import (
     nothing_to_draw,
 )
 from whichk.result.result import Result
-from whichk.wording import percent
+from whichk.wording import distinct, percent
 
 INFORMATION = ("aic", "bic", "icl")
 RESAMPLING = ("prediction_strength", "stability", "bootstrap", "cross_validation")
@@ -49,27 +51,33 @@ STEEP = 50  # where WCSS has fallen this many times by the chosen k, a linear ax
 DIRECTIONS = {"max": "higher is better", "min": "lower is better"}
 
 
-def curve(result: Result, method: str, *, ax: Axes | None = None) -> Axes:
+def curve(result: Result, method: str, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw the score of any method that was run, by its name, with its errors, threshold and pick."""
     if method == "hopkins":
         return _tendency(result, ax=ax)
     if method in OWN_FIGURES:
-        return OWN_FIGURES[method](result, ax=ax)
+        return OWN_FIGURES[method](result, k=k, ax=ax)
     found = _curve_of(result, method)
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
-    frame(ax, result, found.title, _verdict(found), DIRECTIONS.get(found.details.get("best", ""), "score"))
+    measure = DIRECTIONS.get(found.details.get("best", ""), "score")
+    frame(ax, result, k, found.title, caption(result, method), measure)
     if method in RESAMPLING[:2]:
         ax.set_ylim(0, 1.08)
-    draw_methods(ax, [found])
+    draw_methods(ax, result, [method])
     return ax
 
 
 def elbow(
-    result: Result, *, n_runs: int | None = None, log: bool | None = None, ax: Axes | None = None
+    result: Result,
+    *,
+    k: int | None = None,
+    n_runs: int | None = None,
+    log: bool | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw WCSS against k with the knee marked.
+    """Draw WCSS against k with the bend marked.
 
     `n_runs` repeats the sweep from that many starts, to show their spread, as does `Elbow(n_runs=...)`.
     By default the axis is `log` only where a linear one would hide the bend at the recommended k.
@@ -78,23 +86,24 @@ def elbow(
     if n_runs is not None:
         with single_threaded_blas():
             starts = Elbow(n_runs=n_runs).evaluate(result.study)
-    ax, wcss, k = axes(ax), result.wcss, result.k
-    knee = found.pick if found else None
-    bend = "" if found is None else f"Bends at k = {knee}" if knee else "No bend"
-    at = knee or k
-    explained = f"{percent(result.variance_explained[at - 1])} of the variance"
-    finding = f"{bend}, with {explained} explained" if knee else bend or f"k = {k} explains {explained}"
+    ax, wcss, k, knee = axes(ax), result.wcss, k or marked_k(result), shown_picks(result).get("elbow")
     if log is None:
         log = knee != result.verdict.k and wcss[0] > STEEP * wcss[result.verdict.k - 1]
     is_log = log and wcss[-1] > 0
-    if is_log and knee:
-        finding = f"Picks k = {knee}, the bend on a linear scale"
-    frame(ax, result, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
+    if found is None:
+        finding = f"k = {k} explains {percent(result.variance_explained[k - 1])} of the variance"
+    elif is_log and knee:
+        finding = caption(result, "elbow", "On a plain axis it bends at")
+    else:
+        finding = caption(result, "elbow", "Bends at").replace("No pick", "No bend")
+        if finding == f"Bends at k = {knee}":
+            finding += f", with {percent(result.variance_explained[knee - 1])} of the variance explained"
+    frame(ax, result, k, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
     if starts and starts.errors is not None:
         mean = starts.details["mean"]
         widest = np.nanmax(starts.errors / np.where(mean > 0, mean, np.inf))  # often too thin to see
         draw_band(ax, mean, starts.errors)
-        ax.plot(result.ks, mean, color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
+        ax.plot(*known(mean), color=MUTED, linewidth=0.8, linestyle=(0, (3, 2)))
         label(
             ax,
             1,
@@ -117,10 +126,10 @@ def elbow(
     return ax
 
 
-def variance_explained(result: Result, *, ax: Axes | None = None) -> Axes:
+def variance_explained(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw the share of the total sum of squares that lies between the clusters, against k."""
-    ax, shares, k = axes(ax), result.variance_explained, result.segments
-    frame(ax, result, "Variance explained", f"{percent(shares[k - 1])} at k = {k}", "between clusters")
+    ax, shares, k = axes(ax), result.variance_explained, k or marked_k(result)
+    frame(ax, result, k, "Variance explained", f"{percent(shares[k - 1])} at k = {k}", "between clusters")
     draw_line(ax, shares)
     draw_ring(ax, shares, k)
     ax.set_ylim(-0.02, 1.04)
@@ -128,15 +137,17 @@ def variance_explained(result: Result, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def silhouette(result: Result, *, ax: Axes | None = None) -> Axes:
+def silhouette(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw the mean silhouette against k, over the bands of quality."""
     found = _curve_of(result, "silhouette")
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
-    best = found.scores[found.pick - 1] if found.pick else None
-    finding = _verdict(found) if best is None else f"Highest at k = {found.pick}: {best:.2f}, {quality(best)}"
-    frame(ax, result, found.title, finding, "mean silhouette")
+    finding, pick = caption(result, "silhouette", "Highest at"), shown_picks(result)["silhouette"]
+    if pick and finding == f"Highest at k = {pick}":
+        best, *rivals = -np.sort(-found.scores[np.isfinite(found.scores)])[:2]
+        finding += f": {distinct([best, *rivals])[0]}, {quality(best)}"
+    frame(ax, result, k, found.title, finding, "mean silhouette")
     ax.grid(False)
     floor, ceiling = min(0, np.nanmin(found.scores) - 0.05), 1.04
     ax.set(ylim=(floor, ceiling), yticks=[0, *(least for least, _ in QUALITY_BANDS[-2::-1]), 1])
@@ -145,15 +156,16 @@ def silhouette(result: Result, *, ax: Axes | None = None) -> Axes:
         ax.axhspan(least, ceiling, color=color, linewidth=0, zorder=0.2)
         label(ax, 1, (least + ceiling) / 2, word, 4, transform=ax.get_yaxis_transform())
         ceiling = least
-    draw_methods(ax, [found])
+    draw_methods(ax, result, ["silhouette"])
     return ax
 
 
-def gap(result: Result, *, ax: Axes | None = None) -> Axes:
+def gap(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw the gap statistic against k, with bars of one standard error."""
     found = _curve_of(result, "gap")
     ax, scores = axes(ax), finite(found.scores)
-    frame(ax, result, found.title, f"{_verdict(found)}; bars show \N{PLUS-MINUS SIGN}1 standard error", "gap")
+    measure = "gap, \N{PLUS-MINUS SIGN}1 standard error"
+    frame(ax, result, k, found.title, caption(result, "gap"), measure)
     ax.errorbar(
         result.ks,
         scores,
@@ -164,43 +176,44 @@ def gap(result: Result, *, ax: Axes | None = None) -> Axes:
         capsize=2 * (len(scores) <= MOST_DOTS),
     )
     draw_line(ax, scores)
-    draw_ring(ax, scores, found.pick)
+    draw_ring(ax, scores, shown_picks(result)["gap"])
     return ax
 
 
-def dispersion(result: Result, *, ax: Axes | None = None) -> Axes:
+def dispersion(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw log WCSS as observed, and as expected of data without clusters. The gap lies between them."""
     found = _curve_of(result, "gap")
-    ax, ks = axes(ax), result.ks
+    ax = axes(ax)
     observed, expected = (finite(found.details[name]) for name in ("observed", "expected"))
-    frame(ax, result, "Observed and expected", "The gap is the distance between the lines", "log WCSS")
-    ax.fill_between(ks, observed, expected, color=INK, alpha=0.06, linewidth=0)
+    frame(ax, result, k, "Observed and expected", "The gap is the distance between the lines", "log WCSS")
+    ax.fill_between(*known(observed, expected), color=INK, alpha=0.06, linewidth=0)
     draw_line(ax, expected, PENS[1])
     draw_line(ax, observed)
-    if k := found.pick:
-        ax.plot([k, k], [observed[k - 1], expected[k - 1]], color=ACCENT, linewidth=2, solid_capstyle="butt")
+    if pick := shown_picks(result)["gap"]:
+        ends = [observed[pick - 1], expected[pick - 1]]
+        ax.plot([pick, pick], ends, color=ACCENT, linewidth=2, solid_capstyle="butt")
     name_lines(
         ax, [("observed", last(observed), INK), ("expected if\nuniform", last(expected), PENS[1].color)]
     )
     return ax
 
 
-def information(result: Result, *, ax: Axes | None = None) -> Axes:
+def information(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw AIC and BIC against k, and ICL if it was run. The lowest point of each is its pick."""
     found = _curves_of(result, INFORMATION)
-    named = {name.upper(): found[name] for name in found}
-    title = "Information criteria" if len(named) > 2 else " and ".join(named)
-    return _together(axes(ax), result, title, named, DIRECTIONS["min"])
+    named = {name: name.upper() for name in found}
+    title = "Information criteria" if len(named) > 2 else " and ".join(named.values())
+    return _together(axes(ax), result, k, title, named, DIRECTIONS["min"])
 
 
-def stability(result: Result, *, ax: Axes | None = None) -> Axes:
+def stability(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw prediction strength and the other resampling scores against k, with spread and threshold."""
     found = _curves_of(result, RESAMPLING)
     if len(found) == 1:
-        return curve(result, *found, ax=ax)
+        return curve(result, *found, k=k, ax=ax)
     ax = axes(ax)
     ax.set_ylim(-0.03, 1.08)
-    return _together(ax, result, "Stability", {SHORT_NAMES[name]: found[name] for name in found}, "score")
+    return _together(ax, result, k, "Stability", {name: SHORT_NAMES[name] for name in found}, "score")
 
 
 def _tendency(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -242,16 +255,14 @@ def _curves_of(result: Result, methods: Sequence[str]) -> dict[str, Curve]:
     )
 
 
-def _verdict(found: Curve) -> str:
-    return f"Picks k = {found.pick}" if found.pick else "No pick"
-
-
 def _undefined(ax: Axes, found: Curve) -> Axes:
     return nothing_to_draw(ax, found.title, "Not defined at any k that was fitted")
 
 
-def _together(ax: Axes, result: Result, title: str, curves: dict[str, Curve], measure: str) -> Axes:
-    picks = " or ".join(map(str, sorted({found.pick for found in curves.values() if found.pick})))
-    frame(ax, result, title, f"Picks k = {picks}" if picks else "No pick", measure)
-    draw_methods(ax, list(curves.values()), list(curves))
+def _together(
+    ax: Axes, result: Result, k: int | None, title: str, names: dict[str, str], measure: str
+) -> Axes:
+    picks = " or ".join(map(str, sorted({pick for method in names if (pick := shown_picks(result)[method])})))
+    frame(ax, result, k, title, f"Picks k = {picks}" if picks else "No pick", measure)
+    draw_methods(ax, result, list(names), list(names.values()))
     return ax

@@ -9,7 +9,7 @@ from whichk.engines.threads import single_threaded_blas
 from whichk.plots.canvas import axes
 from whichk.plots.colors import BELOW_TO_ABOVE, cluster_colors, ink_on
 from whichk.plots.marks import draw_badges
-from whichk.plots.names import feature_text
+from whichk.plots.names import feature_texts
 from whichk.plots.style import INK, LETTER, PAPER, SMALL, bare, heading, inches, label, numbers, shifted
 from whichk.plots.view import cluster_means, shown_at
 from whichk.result.result import Result
@@ -29,7 +29,7 @@ def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) ->
     k, (features, deviations) = result.k, telling_features(result)
     ax = axes(ax, (float(np.clip(2 + 0.55 * k, 4.8, 11)), 1.5 + ROW_HEIGHT * max(len(features), 2)))
     width, height = inches(ax)
-    names = [feature_text(result, j, int(np.clip(5.5 * width, 14, 32))) for j in features]
+    names = feature_texts(result, features, int(np.clip(5.5 * width, 14, 32)))
     width -= max(len(name["text"]) for name in names) * SMALL * LETTER * 0.85 - 0.15 * width
     mesh = ax.pcolormesh(
         deviations,
@@ -81,7 +81,7 @@ def telling_features(result: Result) -> tuple[np.ndarray, np.ndarray]:
     values = result.fits.space.apply(sample.values)
     with single_threaded_blas():
         mean, spread = study.shared("feature moments", lambda: moments(values, sample.weights))
-        offsets = np.nan_to_num(cluster_means(study, values, result.k) - mean)
+        offsets = np.nan_to_num(cluster_means(result, values, result.k) - mean)
     deviations = offsets / np.where(spread > 0, spread, np.inf)
     features = np.arange(len(mean))
     if len(features) > MOST_FEATURES:

@@ -6,7 +6,8 @@ from matplotlib.collections import LineCollection
 
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors, flows
-from whichk.plots.names import feature_text
+from whichk.plots.names import feature_texts
+from whichk.plots.picks import marked_k
 from whichk.plots.style import PAPER, heading, inches, k_axis
 from whichk.plots.view import cluster_means, principal_components, view_of
 from whichk.result.result import Result
@@ -29,7 +30,7 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
     ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
     first = max(1, min(result.k + 10, top) - MOST_K + 1)
     ks = range(first, min(top, first + MOST_K - 1) + 1)
-    means = {k: cluster_means(study, scores[:, :1], k)[:, 0] for k in ks}
+    means = {k: cluster_means(result, scores[:, :1], k)[:, 0] for k in ks}
     thickest, total = min(11, 30 * inches(ax)[0] / len(ks)), study.weights.sum()
     lines, widths, tints = [], [], []
     for k in ks[1:]:
@@ -48,11 +49,11 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
         linewidths=thickest / 16,
         zorder=3,
     )
-    k_axis(ax, top, result.k)
+    k_axis(ax, top, marked_k(result))
     if len(ks) < top:
         ax.set_xlim(ks[0] - 1, ks[-1] + 1)
     if study.n_columns == 1:
-        ax.yaxis.label.set(**feature_text(result, 0, 30))
+        ax.yaxis.label.set(**feature_texts(result, [0], 36, 3)[0])
     else:
         ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
     heading(ax, "How clusters split", "Cluster means; size shows the share of the rows")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from whichk.methods import Curve
+from whichk.plots.picks import marked_k, shown_picks
 from whichk.plots.style import (
     ACCENT,
     ANSWER,
@@ -42,19 +42,26 @@ def finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def frame(ax: Axes, result: Result, title: str, finding: str, measure: str) -> None:
+def known(*curves: np.ndarray) -> list[np.ndarray]:
+    """The k and the curves, without the unscored k between scored ones, at which a line would break."""
+    is_known = np.isfinite(curves).all(axis=0)
+    is_between = np.maximum.accumulate(is_known) & np.maximum.accumulate(is_known[::-1])[::-1]
+    return [values[is_known | ~is_between] for values in (np.arange(len(is_known)) + 1, *curves)]
+
+
+def frame(ax: Axes, result: Result, k: int | None, title: str, finding: str, measure: str) -> None:
     heading(ax, title, finding)
-    k_axis(ax, len(result.ks), result.k)
+    k_axis(ax, len(result.ks), k or marked_k(result))
     ax.set(ylabel=measure, ymargin=0.08)
     ax.grid(axis="y", color=RULE, linewidth=0.6)
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
 
 
-def draw_methods(ax: Axes, curves: Sequence[Curve], names: Sequence[str] = ()) -> None:
+def draw_methods(ax: Axes, result: Result, methods: Sequence[str], names: Sequence[str] = ()) -> None:
     """Each method's scores, errors, threshold and pick, with any `names` at the ends of the lines."""
-    ends = []
-    for found, pen in zip(curves, PENS, strict=False):
+    ends, curves, picks = [], [result.curves[method] for method in methods], shown_picks(result)
+    for method, found, pen in zip(methods, curves, PENS, strict=False):
         scores = finite(found.scores)
         if found.errors is not None:
             draw_band(ax, scores, finite(found.errors), pen)
@@ -63,7 +70,7 @@ def draw_methods(ax: Axes, curves: Sequence[Curve], names: Sequence[str] = ()) -
             ends.append((f"threshold\n{threshold:g}", threshold, MUTED))
         _draw_infinite(ax, found.scores, pen)
         draw_line(ax, scores, pen)
-        draw_ring(ax, scores, found.pick)
+        draw_ring(ax, scores, picks[method])
     ends += [
         (name, last(found.scores), pen.color) for name, found, pen in zip(names, curves, PENS, strict=False)
     ]
@@ -77,13 +84,11 @@ def draw_line(ax: Axes, scores: np.ndarray, pen: Pen = PENS[0]) -> None:
         "markersize": 3.6 if len(scores) <= MOST_DOTS else 2,
         "markeredgewidth": 0,
     }
-    ax.plot(np.arange(len(scores)) + 1, scores, color=pen.color, linestyle=pen.dashes, linewidth=1.3, **dots)
+    ax.plot(*known(scores), color=pen.color, linestyle=pen.dashes, linewidth=1.3, **dots)
 
 
 def draw_band(ax: Axes, scores: np.ndarray, errors: np.ndarray, pen: Pen = PENS[0]) -> None:
-    ax.fill_between(
-        np.arange(len(scores)) + 1, scores - errors, scores + errors, color=pen.color, alpha=0.12, linewidth=0
-    )
+    ax.fill_between(*known(scores - errors, scores + errors), color=pen.color, alpha=0.12, linewidth=0)
 
 
 def draw_ring(ax: Axes, scores: np.ndarray, k: int | None) -> None:

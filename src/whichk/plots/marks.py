@@ -14,7 +14,7 @@ from whichk.plots.canvas import axes
 from whichk.plots.colors import ink_on, palette
 from whichk.plots.style import FAINT, INK, MUTED, PAPER, inches, label
 
-FLATTEST = 4  # data longer than this, for its width, is stretched to fill the figure
+BADGE = 15  # points across, where there is room
 DODGES = np.array([(0, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)]) / np.sqrt(2)  # in order of preference
 
 
@@ -55,13 +55,12 @@ def partition(
     return ax
 
 
-def fit_limits(ax: Axes, points: np.ndarray, aspect: float = 1) -> None:
-    """Show `points`, and nothing drawn later. Distances look true unless that would flatten the picture."""
+def fit_limits(ax: Axes, points: np.ndarray, aspect: float | None = 1) -> None:
+    """Show `points`, and nothing drawn later. With an `aspect` of None they are stretched to fit."""
     ax.update_datalim(points)
     ax.margins(0.06)
     ax.autoscale_view()
-    width, height = np.ptp(ax.transScale.transform(points), axis=0) * [1, aspect]
-    if 0 < width < FLATTEST * height and height < FLATTEST * width:
+    if aspect and np.ptp(points, axis=0).all():
         ax.set_aspect(aspect, adjustable="datalim")
 
 
@@ -101,7 +100,7 @@ def draw_centers(
 ) -> None:
     """Numbered badges. One that would hide its cluster or another badge stands beside a dot instead."""
     clusters = np.flatnonzero(np.isfinite(centers).all(axis=1))
-    diameter = float(np.clip(14 * np.sqrt(np.prod(inches(ax)) / max(len(clusters), 1)), 9, 14))
+    diameter = float(np.clip(26 * np.sqrt(np.prod(inches(ax)) / max(len(clusters), 1)), 9, BADGE))
     ax.apply_aspect()
     to_points = ax.transData + Affine2D().scale(72 / ax.figure.dpi)
     places, on_page = to_points.transform(centers[clusters]), to_points.transform(points)
@@ -149,7 +148,7 @@ def draw_badges(
     )
     ax.add_collection(discs, autolim=False).set_in_layout(False)
     for (x, y), cluster in zip(np.asarray(places), clusters, strict=True):
-        size = diameter * (0.57, 0.5, 0.36)[min(len(str(cluster)), 3) - 1]
+        size = diameter * (0.6, 0.56, 0.38)[min(len(str(cluster)), 3) - 1]
         label(
             ax,
             x,

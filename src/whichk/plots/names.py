@@ -1,13 +1,15 @@
 """Users' names as figure text: short, literal, and in a font that has their letters."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from whichk.result.result import Result
-from whichk.wording import column_label
+from whichk.wording import column_label, short_names
 
 FONT = "DejaVu Sans"  # comes with Matplotlib
 
@@ -17,8 +19,46 @@ def literal(name: str, longest: int, stand_in: str = "Own method") -> dict[str, 
 
     Where no installed font can spell it, it gives `stand_in` rather than empty boxes.
     """
-    text = _shortened(" ".join(name.split()), longest)
-    families = [_family_with(letter) for letter in text]
+    return literals([name], longest, [stand_in])[0]
+
+
+def literals(
+    names: Sequence[str], width: int, stand_ins: Sequence[str], lines: int = 1, rivals: Sequence[str] = ()
+) -> list[dict[str, Any]]:
+    """`literal` for names that wrap over up to `lines`. Cuts tell them apart, also from `rivals`."""
+    names = [" ".join(name.split()) for name in names]
+    if any(unicodedata.east_asian_width(letter) in "WF" for name in names for letter in name):
+        width = int(width / 1.7)
+    longest = width + int(0.8 * width) * (lines - 1)  # wrapping leaves lines short
+    if max(map(len, names), default=0) > longest:
+        names += [" ".join(name.split()) for name in rivals]
+    return [
+        _in_font(_wrapped(text, width) if lines > 1 else text, stand_in)
+        for text, stand_in in zip(short_names(names, longest), stand_ins, strict=False)
+    ]
+
+
+def feature_texts(
+    result: Result, features: Sequence[int], width: int, lines: int = 1
+) -> list[dict[str, Any]]:
+    schema = result.data.schema
+    names = [column_label(name) if (name := schema.features[j]).isdecimal() else name for j in features]
+    positions = [schema.inputs.index(schema.columns[schema.sources[j]]) for j in features]
+    return literals(names, width, [f"column {position}" for position in positions], lines, schema.features)
+
+
+def _wrapped(text: str, width: int) -> str:
+    """Lines end at spaces and underscores."""
+    lines = [""]
+    for word in re.findall(rf"[^ _]{{0,{width - 1}}}.", text):
+        if len((lines[-1] + word).rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
+
+
+def _in_font(text: str, stand_in: str) -> dict[str, Any]:
+    families = [_family_with(letter) for letter in text.replace("\n", "")]
     if None in families:
         text, families = stand_in, []
     return {
@@ -27,22 +67,6 @@ def literal(name: str, longest: int, stand_in: str = "Own method") -> dict[str, 
         "parse_math": False,
         "usetex": False,
     }
-
-
-def feature_text(result: Result, feature: int, longest: int) -> dict[str, Any]:
-    schema = result.data.schema
-    name, position = schema.features[feature], schema.inputs.index(schema.columns[schema.sources[feature]])
-    return literal(column_label(name) if name.isdecimal() else name, longest, f"column {position}")
-
-
-def _shortened(name: str, longest: int) -> str:
-    """Cut in the middle, since long names tend to differ at the end."""
-    name = "".join(filter(str.isprintable, name))
-    width = sum(1.7 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in name)
-    if width <= longest:
-        return name
-    kept = int(len(name) * (longest - 1) / width)
-    return f"{name[: kept - kept // 3]}\N{HORIZONTAL ELLIPSIS}{name[len(name) - kept // 3 :]}"
 
 
 @cache

@@ -11,14 +11,15 @@ from matplotlib.ticker import FixedLocator
 
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
-from whichk.plots.marks import draw_badges, draw_centers, draw_points, draw_regions, fit_limits
-from whichk.plots.names import feature_text
-from whichk.plots.style import FAINT, Numbers, heading, inches, label, shifted
-from whichk.plots.view import View, cluster_means, pieces, shown_at, view_of
+from whichk.plots.marks import BADGE, draw_badges, draw_centers, draw_points, draw_regions, fit_limits
+from whichk.plots.names import feature_texts
+from whichk.plots.style import FAINT, Numbers, footnotes, heading, inches, shifted
+from whichk.plots.view import View, cluster_means, ordinary_weights, pieces, shown_at, view_of
 from whichk.result.result import Result
 from whichk.wording import counted, percent
 
 FAR = 2  # widths of the bulk of the rows; those further out would squash it, so they are left outside
+FLATTEST = 4  # clusters longer than this, for their width, are stretched to fill the figure
 MOST_BINS = 80
 
 
@@ -30,40 +31,51 @@ def scatter(result: Result, k: int | None = None, *, ax: Axes | None = None) -> 
     """
     result = shown_at(result, k)
     ax, view = axes(ax), view_of(result)
+    centers = cluster_means(result, view.points, result.k)
     if view.shares is None:
-        centers = result.fits.centers_at(result.k)
         _column_axes(ax, result, view)
+        if not result.study.cosine:  # or the centres are directions, far from rows of other lengths
+            centers = np.where(np.isnan(centers), np.nan, result.fits.centers_at(result.k))
     else:
-        centers = cluster_means(result.study, view.points, result.k)
         for axis, share, number in zip((ax.xaxis, ax.yaxis), view.shares, (1, 2), strict=False):
             axis.set_label_text(f"principal component {number} ({percent(share)})")
-    near = _near(ax, view.points, centers)
+    near = _near(ax, view.points, ordinary_weights(result), centers)
+    facts, notes = [counted(result.rows, "row")], _out_of_view(result, ~near, centers)
     if view.points.shape[1] == 1:
         _histogram(ax, result, view, near, centers)
-        facts = [counted(result.rows, "row")]
     else:
-        _plane(ax, result, view, near, centers)
-        share = 1 if view.shares is None else view.shares.sum()
-        is_all = len(view.drawn) >= result.rows
-        facts = [counted(result.rows, "row") if is_all else f"{len(view.drawn):,} of {result.rows:,} rows"]
-        facts += [f"shows {percent(share)} of the variance"] * (view.shares is not None)
+        notes += _plane(ax, result, view, near, centers)
+        if len(view.drawn) < result.rows:
+            facts = [f"{len(view.drawn):,} of {result.rows:,} rows"]
+        if view.shares is not None:
+            facts.append(f"this view shows {percent(view.shares.sum())} of the variance")
     heading(ax, pieces(result), "; ".join(facts))
-    if outside := int((~near).sum()):
-        note = f"{counted(outside, 'far row')} out of view"
-        label(ax, 1, 0, note, -3, 3, transform=ax.transAxes, ha="right", va="bottom")
+    footnotes(ax, notes)
     return ax
+
+
+def _out_of_view(result: Result, is_far: np.ndarray, centers: np.ndarray) -> list[str]:
+    sample = result.sample
+    if not is_far.any():
+        return []
+    count = counted(len(np.unique(sample.positions[is_far])), "far row")
+    if not sample.is_whole:
+        estimate = result.rows * sample.weights[is_far].sum() / sample.weights.sum()
+        count = f"about {counted(max(1, int(float(f'{estimate:.2g}'))), 'far row')}"
+    unseen = int(np.isnan(centers[:, 0]).sum())
+    return [f"{count} out of view" + f", and with them {unseen} of the {pieces(result)}" * bool(unseen)]
 
 
 def _column_axes(ax: Axes, result: Result, view: View) -> None:
     """A column that was clustered on a log scale is drawn on that scale, with ticks in its own units."""
-    knees = result.fits.space.knees
+    knees, ordinary = result.fits.space.knees, view.points[ordinary_weights(result) > 0]
     for j, (axis, length, column) in enumerate(
-        zip((ax.xaxis, ax.yaxis), inches(ax), view.points.T, strict=False)
+        zip((ax.xaxis, ax.yaxis), inches(ax), ordinary.T, strict=False)
     ):
-        text = feature_text(result, j, int(12 * length))
+        [text] = feature_texts(result, [j], int(13 * length), 3)
         if knees is not None and knees[j] > 0:
             _log_axis(axis, knees[j], column)
-            text["text"] += " (log)"
+            text["text"] += " (log scale)"
         axis.label.set(**text)
 
 
@@ -85,28 +97,44 @@ def _log_axis(axis: Axis, knee: float, column: np.ndarray) -> None:
     axis.set(major_locator=FixedLocator(np.sort(ticks).tolist()), major_formatter=Numbers())
 
 
-def _near(ax: Axes, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+def _near(ax: Axes, points: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """The rows within the frame, which holds those with a weight, unless a few of them lie far out."""
     near = np.ones(len(points), bool)
     for axis, column, of_centers in zip((ax.xaxis, ax.yaxis), points.T, centers.T, strict=False):
         column, of_centers = (axis.get_transform().transform(values) for values in (column, of_centers))
-        bulk = np.append(np.quantile(column, [0.02, 0.98], method="nearest"), of_centers)
+        bulk = np.append(
+            np.quantile(column, [0.02, 0.98], weights=weights, method="inverted_cdf"), of_centers
+        )
         low, high = np.nanmin(bulk), np.nanmax(bulk)
-        if low < high and np.ptp(column) > (1 + FAR) * (high - low):
-            near &= np.abs(column - (low + high) / 2) <= high - low
+        framed = column[weights > 0]
+        if low < high and np.ptp(framed) > (1 + FAR) * (high - low):
+            framed = framed[np.abs(framed - (low + high) / 2) <= high - low]
+        margin = 0.2 * np.ptp(framed)  # a row just outside does no harm
+        near &= (column >= framed.min() - margin) & (column <= framed.max() + margin)
     return near
 
 
-def _plane(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> None:
+def _plane(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> list[str]:
+    """Draw the rows, and say what a reader must know of how they are drawn."""
     k, space, colors = result.k, result.fits.space, cluster_colors(result, result.k)
     factors = np.ones(2) if view.shares is not None or space.factors is None else space.factors
-    fit_limits(ax, view.points[near], factors[1] / factors[0])
-    points, labels = view.points[view.drawn], result.study.labels_at(k)[view.drawn]
+    is_flat = _is_flat(result, ax.transScale.transform(view.points) * factors)
+    fit_limits(ax, view.points[near], None if is_flat else factors[1] / factors[0])
+    drawn = view.drawn[near[view.drawn]]
+    points, labels = view.points[drawn], result.study.labels_at(k)[drawn]
     draw_points(ax, points, labels, colors)
     if k > 1 and view.shares is None and not space.cosine and result.study.fitter.is_kmeans:
         draw_regions(ax, result.fits[k].centers, factors, colors)
-    if space.cosine and view.shares is None:  # these centres are directions, far from rows of other lengths
-        centers = cluster_means(result.study, view.points, k)
     draw_centers(ax, centers, colors, points, labels)
+    return ["one axis is stretched, so distances are not to scale"] * is_flat
+
+
+def _is_flat(result: Result, points: np.ndarray) -> bool:
+    """Judged by the recommended clusters: round ones look round, however far apart, and at every k."""
+    k = result.verdict.segments
+    offsets = np.nan_to_num(points - cluster_means(result, points, k)[result.study.labels_at(k)])
+    narrow, wide = np.sort(ordinary_weights(result) @ offsets**2)
+    return bool(wide > FLATTEST**2 * narrow)
 
 
 def _histogram(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> None:
@@ -127,12 +155,15 @@ def _histogram(ax: Axes, result: Result, view: View, near: np.ndarray, centers: 
     ax.locator_params(axis="y", integer=True)
     across = ax.get_xaxis_transform()
     if study.fitter.is_kmeans and not study.cosine:
-        ordered = np.sort(scale.transform(centers[:, 0]))
+        ordered = np.sort(scale.transform(result.fits.centers_at(k)[:, 0]))
         borders = scale.inverted().transform((ordered[1:] + ordered[:-1]) / 2)
         ax.vlines(borders, 0, 1, transform=across, colors=FAINT, linewidths=0.7)
-    diameter = float(np.clip(60 * inches(ax)[0] / k, 7, 14))
+    diameter = float(np.clip(60 * inches(ax)[0] / k, 7, BADGE))
     under_top = shifted(ax, across, 0, -diameter * 0.6)
-    draw_badges(ax, np.c_[centers[:, 0], np.ones(k)], np.arange(k), colors, diameter, under_top, clipped=True)
+    seen = np.flatnonzero(np.isfinite(centers[:, 0]))
+    draw_badges(
+        ax, np.c_[centers[seen, 0], np.ones(len(seen))], seen, colors, diameter, under_top, clipped=True
+    )
 
 
 def _bin_edges(places: np.ndarray) -> np.ndarray:

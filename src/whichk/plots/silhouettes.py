@@ -7,12 +7,11 @@ from matplotlib.collections import PolyCollection
 from whichk.methods import Diagnostics
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
-from whichk.plots.marks import draw_badges
+from whichk.plots.marks import BADGE, draw_badges
 from whichk.plots.style import (
     BACKING,
     FAINT,
     INK,
-    SMALL,
     WARNING,
     bare,
     heading,
@@ -24,20 +23,21 @@ from whichk.plots.style import (
 )
 from whichk.plots.view import shown_at
 from whichk.result.result import Result
-from whichk.wording import percent
+from whichk.wording import joined, percent
 
 STEPS = 120  # along a blade
 SPACE = 0.14  # of the height, between the blades
+LANES = 3  # of badges side by side, where one has no room for all
 
 
 def silhouette_diagram(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each cluster's sorted silhouettes, as thick as its share of the rows, with the mean dashed.
 
-    A cluster with a gap inside is marked "merged", and those with no gap between them "chopped".
+    Notes mark a cluster that holds two groups, and clusters that are parts of one. Segments get none.
     """
     result = shown_at(result, k)
     k, found = result.k, result.diagnostics
-    ax = axes(ax, (4.8, float(np.clip(0.14 * k + 1, 3.5, 9))))
+    ax = axes(ax, (4.8, float(np.clip(0.21 * k + 1, 3.5, 11))))
     if found is None:
         return nothing_to_draw(ax, "Silhouettes", "One cluster has no silhouettes")
     shares, colors = found.sizes / found.sizes.sum(), cluster_colors(result, k)
@@ -58,7 +58,7 @@ def silhouette_diagram(result: Result, k: int | None = None, *, ax: Axes | None 
         misplaced
     )
     heading(ax, f"Silhouettes at k = {k}", finding)
-    _name_blades(ax, found, starts + thickness / 2, colors)
+    _name_blades(ax, found, {} if result.is_cut else _flags(found), starts + thickness / 2, colors)
     return ax
 
 
@@ -75,45 +75,34 @@ def _blade(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.c_[np.r_[0, x[0], x, 0], np.r_[0, 0, y, 1]]
 
 
-def _name_blades(ax: Axes, found: Diagnostics, middles: np.ndarray, colors: list[str]) -> None:
+def _name_blades(
+    ax: Axes, found: Diagnostics, flags: dict[int, str], middles: np.ndarray, colors: list[str]
+) -> None:
     """Shares and numbers on the left and flags on the right, for as many blades as there is room."""
-    height = 72 * inches(ax)[1]
-    diameter = float(np.clip(height / found.k, 9, 14))
-    flags = _flags(found, "\n" if height > 30 * found.k else " ")
-    if found.k * diameter < height * 1.05:
-        named, places = np.arange(found.k), spread(middles, diameter / height)
-    else:
-        chosen: list[int] = []
-        for j in sorted(range(found.k), key=lambda j: j not in flags):
-            if (np.abs(middles[chosen] - middles[j]) * height >= diameter).all():
-                chosen.append(j)
-        named, places = np.array(chosen), middles[chosen]
-    side, size = ax.get_yaxis_transform(), min(SMALL, 0.75 * diameter)
-    draw_badges(ax, np.c_[0 * places, places], named, colors, diameter, shifted(ax, side, -0.6 * diameter, 0))
-    for j, y in zip(named.tolist(), places, strict=True):
-        if len(named) == found.k:
-            share = percent(found.sizes[j] / found.sizes.sum())
-            label(ax, 0, y, share, -1.35 * diameter, transform=side, ha="right", fontsize=size)
-        if j in flags:
-            label(
-                ax,
-                1,
-                y,
-                flags[j],
-                transform=side,
-                ha="right",
-                va="center",
-                fontsize=size,
-                color=WARNING,
-                bbox=BACKING,
-            )
+    height, side = 72 * inches(ax)[1], ax.get_yaxis_transform()
+    diameter = float(np.clip(height / found.k, 12, BADGE))
+    lanes = int(np.ceil(found.k * diameter / (1.08 * height)))
+    named = np.arange(0, found.k, -(-lanes // LANES))
+    lanes = min(lanes, LANES)
+    for lane in range(lanes):
+        some = named[lane::lanes]
+        places = spread(middles[some], min(diameter / height, 1 / len(some)))
+        where = shifted(ax, side, -(0.6 + lane) * diameter, 0)
+        draw_badges(ax, np.c_[0 * places, places], some, colors, diameter, where)
+    if lanes == 1:
+        for size, y in zip(found.sizes, places, strict=True):
+            label(ax, 0, y, percent(size / found.sizes.sum()), -1.35 * diameter, transform=side, ha="right")
+    noted = sorted(flags)[:: int(len(flags) * 12 / height) + 1]
+    for j, y in zip(noted, spread(middles[noted], 11 / height) if noted else [], strict=True):
+        label(ax, 1, y, flags[j], transform=side, ha="right", va="center", color=WARNING, bbox=BACKING)
 
 
-def _flags(found: Diagnostics, separator: str) -> dict[int, str]:
-    flags = dict.fromkeys(found.merged, "merged")
+def _flags(found: Diagnostics) -> dict[int, str]:
+    flags = dict.fromkeys(found.merged, "holds two groups")
     for group in found.chopped:
         for j in group:
             others = [str(other) for other in group if other != j]
-            company = f"{separator}with {', '.join(others)}" * (len(others) <= 2)
-            flags[j] = f"merged,{separator}chopped" if j in flags else f"chopped{company}"
+            flags.setdefault(
+                j, f"same group as {joined(others)}" if len(others) <= 2 else "part of a larger group"
+            )
     return flags

@@ -1,5 +1,6 @@
 """The look that all figures share. It is set on each axes, never in rcParams."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,14 @@ def label(ax: Axes, x: float, y: float, text: str, dx: float = 0, dy: float = 0,
     where = shifted(ax, style.pop("transform", ax.transData), dx, dy)
     usual: dict[str, Any] = {"fontsize": SMALL, "color": MUTED, "va": "center_baseline", "usetex": False}
     ax.text(x, y, text, transform=where, **usual | style)
+
+
+def footnotes(ax: Axes, notes: Sequence[str]) -> None:
+    """Lines of small print under the label of the x axis."""
+    if notes:
+        below = {"xy": (1, 0), "xycoords": (ax.transAxes, ax.xaxis.label), "textcoords": "offset points"}
+        look = {"ha": "right", "va": "top", "fontsize": SMALL, "color": MUTED, "usetex": False}
+        ax.annotate("\n".join(notes), xytext=(0, -4), annotation_clip=False, **below | look)
 
 
 def shifted(ax: Axes, transform: Transform, dx: float, dy: float) -> Transform:

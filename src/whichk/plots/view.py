@@ -30,19 +30,24 @@ def shown_at(result: Result, k: int | None) -> Result:
 
 def pieces(result: Result) -> str:
     """Such as "3 clusters". The parts of one population are only segments."""
-    return f"Practical cut: {result.k} segments" if result.is_cut else counted(result.k, "cluster")
+    return counted(result.k, "segment" if result.is_cut else "cluster")
 
 
 def view_of(result: Result) -> View:
     return result.study.shared("view", lambda: _view(result))
 
 
-def cluster_means(study: Study, values: Any, k: int) -> np.ndarray:
-    """(k, columns) weighted means of `values`; NaN for a cluster that the sample missed."""
-    labels, weights = study.labels_at(k), study.weights
-    return np.where(
-        np.bincount(labels, minlength=k)[:, None], group_means(values, labels, k, weights), np.nan
+def ordinary_weights(result: Result) -> np.ndarray:
+    """The sample's weights, with 0 for the outliers, which have no say in where and how rows are drawn."""
+    return result.study.shared(
+        "ordinary weights", lambda: result.study.weights * ~np.isin(result.sample.positions, result.strays)
     )
+
+
+def cluster_means(result: Result, values: Any, k: int) -> np.ndarray:
+    """(k, columns) weighted means of `values`; NaN for a cluster of outliers, or one not in the sample."""
+    labels, weights = result.study.labels_at(k), ordinary_weights(result)
+    return np.where(np.bincount(labels, weights, k)[:, None], group_means(values, labels, k, weights), np.nan)
 
 
 def principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
@@ -62,13 +67,11 @@ def _view(result: Result) -> View:
 
 
 def _principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
-    study = result.study
-    weights = study.weights / study.weights.sum()
+    study, weights = result.study, ordinary_weights(result)
+    weights = weights / weights.sum()
     centred = study.points - weights @ study.points
-    # A few strays would otherwise turn the view towards themselves.
-    say = np.sqrt(weights * ~np.isin(result.sample.positions, result.strays))
     step = max(1, centred.size // 2**21)
-    rows = (centred - say**2 @ centred / (say @ say))[::step] * say[::step, None]
+    rows = centred[::step] * np.sqrt(weights[::step, None])
     directions = principal_axes(rows, 0)[:, :2]
     directions = directions * np.sign(
         directions[np.abs(directions).argmax(axis=0), range(directions.shape[1])]

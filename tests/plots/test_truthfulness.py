@@ -1,0 +1,113 @@
+"""Captions describe what is drawn, and what is drawn can be read."""
+
+import io
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from PIL import Image
+from plots.artists import drawn, marked, rings, warnings_on, words
+
+import whichk
+from whichk import datasets, plots
+
+CORNERS = np.random.default_rng(0).normal(np.repeat([[0, 0], [0, 12], [12, 0], [12, 12]], 60, axis=0))
+TOPICS = ["price", "service", "choice", "cleanliness", "waiting time"]
+
+
+@cache
+def noise():
+    return whichk.choose_k(np.random.default_rng(0).random((300, 2)), k=range(1, 7))
+
+
+def units_per_pixel(ax):
+    return ax.viewLim.width / ax.bbox.width, ax.viewLim.height / ax.bbox.height
+
+
+@pytest.mark.parametrize("method", ["elbow", "silhouette", "gap", "bic", "prediction_strength"])
+def test_a_fixed_k_is_not_passed_off_as_a_pick(method):
+    ax = drawn(plots.curve, whichk.choose_k(CORNERS, k=7), method)
+    assert marked(ax) == [7]
+    assert [k for k, _ in rings(ax)] == [4]
+    assert re.findall(r"k = (\d+)", " ".join(words(ax))) == ["4"]
+
+
+def test_a_caption_names_the_peak_that_the_range_rules_out():
+    r = whichk.choose_k(CORNERS, k=range(5, 8))
+    assert "Highest at k = 4; of those allowed, picks 5" in words(drawn(plots.silhouette, r))
+
+
+def test_the_silhouette_has_the_digits_that_set_it_above_its_rival():
+    r = whichk.choose_k(CORNERS, k=range(1, 6), methods=["silhouette"])
+    close = replace(r.curves["silhouette"], scores=np.array([np.nan, 0.5, 0.6, 0.8212, 0.8183]))
+    ax = drawn(plots.silhouette, replace(r, curves={"silhouette": close}))
+    assert "Highest at k = 4: 0.821, excellent" in words(ax)
+
+
+def test_a_line_runs_across_k_that_have_no_score():
+    r = whichk.choose_k(CORNERS, k=range(1, 7), methods=["bic"])
+    holed = replace(r.curves["bic"], scores=np.array([9, 7, np.nan, 1, np.nan, 2]))
+    ax = drawn(plots.curve, replace(r, curves={"bic": holed}), "bic")
+    assert ax.lines[0].get_xydata().tolist() == [[1, 9], [2, 7], [4, 1], [6, 2]]
+
+
+@pytest.mark.parametrize(
+    "plot", [plots.elbow, plots.gap, plots.information, plots.consensus, plots.clustergram]
+)
+def test_without_natural_clusters_the_curves_mark_the_segments(plot):
+    assert noise().k == 1
+    assert marked(drawn(plot, noise())) == [noise().segments]
+
+
+def test_another_k_can_be_marked():
+    assert marked(drawn(plots.gap, noise(), k=1)) == [1]
+
+
+def test_segments_are_not_stamped_as_faulty():
+    assert warnings_on(drawn(plots.silhouette_diagram, noise())) == []
+
+
+def test_scattered_rows_stay_off_the_axes_of_a_large_table_and_are_counted():
+    rng = np.random.default_rng(0)
+    blobs = rng.normal(np.repeat([[0, 0], [10, 0], [5, 9]], 20_000, axis=0))
+    r = whichk.choose_k(
+        np.vstack([blobs, rng.uniform(-300, 300, (600, 2))]), k=range(1, 7), methods=["elbow"]
+    )
+    for k in (3, 6):
+        ax = drawn(plots.scatter, r, k)
+        assert ax.viewLim.width < 50
+        assert int(re.search(r"about (\d+) far rows", " ".join(words(ax)))[1]) == pytest.approx(600, rel=0.1)
+    assert drawn(plots.clustergram, r).viewLim.height < 30
+
+
+def test_round_clusters_look_round_however_long_their_row():
+    X = np.random.default_rng(0).normal(np.repeat([[0, 0], [60, 0], [120, 0]], 50, axis=0))
+    r = whichk.choose_k(X, k=3, scale="none")
+    for ax in (drawn(plots.scatter, r), drawn(plots.scatter, r, 1), drawn(plots.partition, X)):
+        across, up = units_per_pixel(ax)
+        assert across == pytest.approx(up, rel=0.01)
+
+
+def test_a_stretched_axis_is_owned_up_to():
+    ax = drawn(plots.scatter, whichk.choose_k(CORNERS * [1, 1000], k=2, scale="none"))
+    assert any("not to scale" in text for text in words(ax))
+
+
+@pytest.mark.parametrize("k", [30, 45])
+def test_every_blade_has_a_legible_number(k):
+    r = whichk.choose_k(datasets.no_clusters(n_rows=400).X, k=k, methods=["elbow"])
+    numbers = [text for text in drawn(plots.silhouette_diagram, r).texts if text.get_text().isdecimal()]
+    assert sorted(int(text.get_text()) for text in numbers) == list(range(k))
+    assert min(text.get_fontsize() for text in numbers) > 6.5
+    png = plots.image(plots.silhouette_diagram, r, format="png", size=(4, None), dpi=20)
+    assert Image.open(io.BytesIO(png)).height > 20 * k * 0.2
+
+
+def test_long_names_wrap_on_the_axes():
+    names = [f"On a scale from 0 to 50, how satisfied were you with the {topic}?" for topic in TOPICS[:2]]
+    ax = drawn(plots.scatter, whichk.choose_k(pl.DataFrame(CORNERS, schema=names), k=4, scale="none"))
+    assert [" ".join(text.split()) for text in (ax.get_xlabel(), ax.get_ylabel())] == names
+    assert ax.yaxis.label.get_window_extent().height < ax.bbox.height
