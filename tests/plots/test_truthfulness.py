@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from PIL import Image
-from plots.artists import drawn, marked, rings, warnings_on, words
+from plots.artists import dots, drawn, marked, rings, warnings_on, words
 
 import whichk
 from whichk import datasets, plots
@@ -111,3 +111,38 @@ def test_long_names_wrap_on_the_axes():
     ax = drawn(plots.scatter, whichk.choose_k(pl.DataFrame(CORNERS, schema=names), k=4, scale="none"))
     assert [" ".join(text.split()) for text in (ax.get_xlabel(), ax.get_ylabel())] == names
     assert ax.yaxis.label.get_window_extent().height < ax.bbox.height
+
+
+def towns(middles, **columns):
+    degrees = np.random.default_rng(0).normal(np.repeat(middles, 50, axis=0), 0.2)
+    return pl.DataFrame({"latitude": degrees[:, 0], "longitude": (degrees[:, 1] + 180) % 360 - 180} | columns)
+
+
+def test_places_are_drawn_as_a_map_in_true_proportion():
+    ax = drawn(plots.scatter, whichk.choose_k(towns([[60, 5], [62, 10], [58, 12]]), k=3))
+    across, up = units_per_pixel(ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("longitude", "latitude")
+    assert across == pytest.approx(2 * up, rel=0.01)  # at 60 degrees, one of longitude is half as long
+    [bar] = [line for line in ax.lines if line.get_marker() == "|"]
+    assert f"{np.ptp(bar.get_xdata()) * 111.2 / 2:.0f} km" in words(ax)
+
+
+def test_a_map_runs_on_across_the_date_line():
+    sales = np.random.default_rng(0).normal(np.repeat([10, 30], 50))
+    ax = drawn(plots.places, whichk.choose_k(towns([[-17, 178], [-15, 185]], sales=sales), k=2))
+    assert ax.viewLim.width < 15
+    assert sum(map(len, dots(ax).values())) == 100
+
+
+def test_a_map_needs_a_place():
+    with pytest.raises(ValueError, match="latitude and a longitude"):
+        plots.places(noise())
+
+
+def test_rows_with_a_missing_value_are_crosses():
+    X = CORNERS.copy()
+    X[::20, 0] = np.nan
+    ax = drawn(plots.scatter, whichk.choose_k(X, k=4, scale="none"))
+    crosses = np.concatenate([line.get_ydata() for line in ax.lines if line.get_marker() == "x"])
+    assert sorted(crosses) == pytest.approx(sorted(X[::20, 1]))
+    assert any("missing value" in text for text in words(ax))

@@ -17,7 +17,7 @@ from whichk.plots.heatmap import profiles
 from whichk.plots.lineage import clustergram
 from whichk.plots.marks import partition
 from whichk.plots.panels import overview, scatter_panels, silhouette_panels
-from whichk.plots.rows import scatter
+from whichk.plots.rows import places, scatter
 from whichk.plots.silhouettes import silhouette_diagram
 from whichk.plots.style import hide_answer
 
@@ -37,6 +37,7 @@ __all__ = [
     "overview",
     "palette",
     "partition",
+    "places",
     "profiles",
     "scatter",
     "scatter_panels",

@@ -23,9 +23,9 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
     Dots and lines are as large as their share of the rows. Clean forks are real splits; once lines cross
     and trade rows, k-means is cutting through groups.
     """
-    study, (scores, shares) = result.study, principal_components(result)
-    if study.n_columns == 1:
-        scores = view_of(result).points
+    study, view, (scores, shares) = result.study, view_of(result), principal_components(result)
+    if len(view.features) == 1:
+        scores = view.points
     top = len(study.ks)
     ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
     first = max(1, min(result.k + 10, top) - MOST_K + 1)
@@ -52,8 +52,8 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
     k_axis(ax, top, marked_k(result))
     if len(ks) < top:
         ax.set_xlim(ks[0] - 1, ks[-1] + 1)
-    if study.n_columns == 1:
-        ax.yaxis.label.set(**feature_texts(result, [0], 36, 3)[0])
+    if len(view.features) == 1:
+        ax.yaxis.label.set(**feature_texts(result, view.features, 36, 3)[0])
     else:
         ax.set_ylabel(f"principal component 1 ({percent(shares[0])})")
     heading(ax, "How clusters split", "Cluster means; size shows the share of the rows")

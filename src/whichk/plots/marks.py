@@ -64,16 +64,26 @@ def fit_limits(ax: Axes, points: np.ndarray, aspect: float | None = 1) -> None:
         ax.set_aspect(aspect, adjustable="datalim")
 
 
-def draw_points(ax: Axes, points: np.ndarray, labels: np.ndarray, colors: Sequence[str]) -> None:
+def draw_points(
+    ax: Axes,
+    points: np.ndarray,
+    labels: np.ndarray,
+    colors: Sequence[str],
+    is_cross: np.ndarray | None = None,
+) -> None:
     """A line of markers for each cluster, which draws several times as fast as a scatter of many colours."""
     size = float(np.clip(22 * min(inches(ax)) ** 0.5 / len(points) ** 0.37, 1.7, 6))
     opacity = float(np.clip(1.7 - 0.3 * np.log10(len(points)), 0.55, 0.9))
-    for cluster in np.unique(labels):
-        x, y = points[labels == cluster].T
-        color = colors[cluster] if cluster >= 0 else MUTED
-        line = Line2D(x, y, linestyle="", marker="o", markersize=size, markeredgewidth=0, color=color)
-        line.set(alpha=opacity, rasterized=len(points) > 400, in_layout=False, snap=False)
-        ax.add_artist(line)  # unlike add_line, this leaves the limits alone
+    is_cross = np.zeros(len(points), bool) if is_cross is None else is_cross
+    for marker, edge, rows in (("o", 0, ~is_cross), ("x", size / 6, is_cross)):
+        for cluster in np.unique(labels[rows]):
+            x, y = points[rows & (labels == cluster)].T
+            color = colors[cluster] if cluster >= 0 else MUTED
+            line = Line2D(
+                x, y, linestyle="", marker=marker, markersize=size, markeredgewidth=edge, color=color
+            )
+            line.set(alpha=opacity, rasterized=len(points) > 400, in_layout=False, snap=False)
+            ax.add_artist(line)  # unlike add_line, this leaves the limits alone
 
 
 def draw_regions(ax: Axes, centers: np.ndarray, factors: np.ndarray, colors: Sequence[str]) -> None:
@@ -100,7 +110,7 @@ def draw_centers(
 ) -> None:
     """Numbered badges. One that would hide its cluster or another badge stands beside a dot instead."""
     clusters = np.flatnonzero(np.isfinite(centers).all(axis=1))
-    diameter = float(np.clip(26 * np.sqrt(np.prod(inches(ax)) / max(len(clusters), 1)), 9, BADGE))
+    diameter = float(np.clip(19 * np.sqrt(np.prod(inches(ax)) / max(len(clusters), 1)), 9, BADGE))
     ax.apply_aspect()
     to_points = ax.transData + Affine2D().scale(72 / ax.figure.dpi)
     places, on_page = to_points.transform(centers[clusters]), to_points.transform(points)

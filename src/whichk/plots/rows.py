@@ -11,10 +11,20 @@ from matplotlib.ticker import FixedLocator
 
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
+from whichk.plots.maps import frame_map
 from whichk.plots.marks import BADGE, draw_badges, draw_centers, draw_points, draw_regions, fit_limits
 from whichk.plots.names import feature_texts
 from whichk.plots.style import FAINT, Numbers, footnotes, heading, inches, shifted
-from whichk.plots.view import View, cluster_means, ordinary_weights, pieces, shown_at, view_of
+from whichk.plots.view import (
+    View,
+    cluster_means,
+    counting_features,
+    map_of,
+    ordinary_weights,
+    pieces,
+    shown_at,
+    view_of,
+)
 from whichk.result.result import Result
 from whichk.wording import counted, percent
 
@@ -26,16 +36,25 @@ MOST_BINS = 80
 def scatter(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw a sample of the rows with the centres, at `k` or else as chosen.
 
-    Two columns are drawn in their own units with the decision boundaries, more on their first two
-    principal components, and one as a histogram.
+    Two columns are drawn in their own units with the decision boundaries, or as a map if they are a place.
+    More are drawn on their first two principal components, and one as a histogram.
     """
     result = shown_at(result, k)
-    ax, view = axes(ax), view_of(result)
-    centers = cluster_means(result, view.points, result.k)
+    return _rows(axes(ax), result, view_of(result))
+
+
+def places(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw the rows on a map, also where other columns were clustered beside the latitude and longitude."""
+    result = shown_at(result, k)
+    if (view := map_of(result)) is None:
+        raise ValueError("A map needs a latitude and a longitude. Give both the kind 'coordinate' in kinds.")
+    return _rows(axes(ax), result, view)
+
+
+def _rows(ax: Axes, result: Result, view: View) -> Axes:
+    centers = _centers(result, view)
     if view.shares is None:
         _column_axes(ax, result, view)
-        if not result.study.cosine:  # or the centres are directions, far from rows of other lengths
-            centers = np.where(np.isnan(centers), np.nan, result.fits.centers_at(result.k))
     else:
         for axis, share, number in zip((ax.xaxis, ax.yaxis), view.shares, (1, 2), strict=False):
             axis.set_label_text(f"principal component {number} ({percent(share)})")
@@ -54,6 +73,16 @@ def scatter(result: Result, k: int | None = None, *, ax: Axes | None = None) -> 
     return ax
 
 
+def _centers(result: Result, view: View) -> np.ndarray:
+    means = cluster_means(result, view.points, result.k)
+    if view.shares is not None or result.study.cosine:  # its centres are directions, far from the rows
+        return means
+    centers = result.fits.centers_at(result.k)[:, view.features].astype(float)
+    if view.is_map:
+        centers[:, 0] += 360 * np.round((means[:, 0] - centers[:, 0]) / 360)
+    return np.where(np.isnan(means), np.nan, centers)
+
+
 def _out_of_view(result: Result, is_far: np.ndarray, centers: np.ndarray) -> list[str]:
     sample = result.sample
     if not is_far.any():
@@ -69,8 +98,8 @@ def _out_of_view(result: Result, is_far: np.ndarray, centers: np.ndarray) -> lis
 def _column_axes(ax: Axes, result: Result, view: View) -> None:
     """A column that was clustered on a log scale is drawn on that scale, with ticks in its own units."""
     knees, ordinary = result.fits.space.knees, view.points[ordinary_weights(result) > 0]
-    for j, (axis, length, column) in enumerate(
-        zip((ax.xaxis, ax.yaxis), inches(ax), ordinary.T, strict=False)
+    for j, axis, length, column in zip(
+        view.features, (ax.xaxis, ax.yaxis), inches(ax), ordinary.T, strict=False
     ):
         [text] = feature_texts(result, [j], int(13 * length), 3)
         if knees is not None and knees[j] > 0:
@@ -117,16 +146,25 @@ def _near(ax: Axes, points: np.ndarray, weights: np.ndarray, centers: np.ndarray
 def _plane(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> list[str]:
     """Draw the rows, and say what a reader must know of how they are drawn."""
     k, space, colors = result.k, result.fits.space, cluster_colors(result, result.k)
-    factors = np.ones(2) if view.shares is not None or space.factors is None else space.factors
-    is_flat = _is_flat(result, ax.transScale.transform(view.points) * factors)
-    fit_limits(ax, view.points[near], None if is_flat else factors[1] / factors[0])
+    features, notes = list(view.features), []
+    factors = space.factors[features] if features and space.factors is not None else np.ones(2)
+    if view.is_map:
+        frame_map(ax, view.points[near])
+    elif _is_flat(result, ax.transScale.transform(view.points) * factors):
+        fit_limits(ax, view.points[near], None)
+        notes.append("one axis is stretched, so distances are not to scale")
+    else:
+        fit_limits(ax, view.points[near], factors[1] / factors[0])
     drawn = view.drawn[near[view.drawn]]
-    points, labels = view.points[drawn], result.study.labels_at(k)[drawn]
-    draw_points(ax, points, labels, colors)
-    if k > 1 and view.shares is None and not space.cosine and result.study.fitter.is_kmeans:
-        draw_regions(ax, result.fits[k].centers, factors, colors)
+    points, labels, holes = view.points[drawn], result.study.labels_at(k)[drawn], result.sample.holes
+    is_guess = None if holes is None else holes[drawn][:, features or counting_features(result)].any(axis=1)
+    draw_points(ax, points, labels, colors, is_guess)
+    if is_guess is not None and is_guess.any():
+        notes.append("crosses: rows with a missing value, placed by a guess")
+    if k > 1 and features and not (view.is_map or space.cosine) and result.study.fitter.is_kmeans:
+        draw_regions(ax, result.fits[k].centers[:, features], factors, colors)
     draw_centers(ax, centers, colors, points, labels)
-    return ["one axis is stretched, so distances are not to scale"] * is_flat
+    return notes
 
 
 def _is_flat(result: Result, points: np.ndarray) -> bool:
@@ -140,10 +178,10 @@ def _is_flat(result: Result, points: np.ndarray) -> bool:
 def _histogram(ax: Axes, result: Result, view: View, near: np.ndarray, centers: np.ndarray) -> None:
     k, study, colors = result.k, result.study, cluster_colors(result, result.k)
     scale = ax.xaxis.get_transform()
-    places = scale.transform(view.points[near, 0])
-    edges = _bin_edges(places)
+    positions = scale.transform(view.points[near, 0])
+    edges = _bin_edges(positions)
     counts = np.histogram2d(
-        study.labels_at(k)[near], places, [np.arange(k + 1), edges], weights=study.weights[near]
+        study.labels_at(k)[near], positions, [np.arange(k + 1), edges], weights=study.weights[near]
     )[0]
     tops, x = counts.cumsum(axis=0), np.repeat(scale.inverted().transform(edges), 2)[1:-1]
     outlines = [
@@ -154,8 +192,8 @@ def _histogram(ax: Axes, result: Result, view: View, near: np.ndarray, centers: 
     ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.16 * tops.max()), ylabel="rows")
     ax.locator_params(axis="y", integer=True)
     across = ax.get_xaxis_transform()
-    if study.fitter.is_kmeans and not study.cosine:
-        ordered = np.sort(scale.transform(result.fits.centers_at(k)[:, 0]))
+    if study.fitter.is_kmeans and view.features and not study.cosine:
+        ordered = np.sort(scale.transform(result.fits.centers_at(k)[:, view.features[0]]))
         borders = scale.inverted().transform((ordered[1:] + ordered[:-1]) / 2)
         ax.vlines(borders, 0, 1, transform=across, colors=FAINT, linewidths=0.7)
     diameter = float(np.clip(60 * inches(ax)[0] / k, 7, BADGE))

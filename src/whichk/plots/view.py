@@ -9,6 +9,7 @@ from whichk.engines.threads import single_threaded_blas
 from whichk.fitting.passes import group_means
 from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
+from whichk.plots.maps import unwrapped
 from whichk.result.result import Result
 from whichk.wording import counted
 
@@ -20,7 +21,9 @@ FEWEST_PER_CLUSTER = 12
 class View:
     points: np.ndarray  # (sample rows, 1 or 2): the columns in the input's units, or principal components
     drawn: np.ndarray  # positions of the rows that a scatter plot shows
+    features: tuple[int, ...] = ()  # along the axes, unless those are principal components
     shares: np.ndarray | None = None  # of the variance, along each principal component
+    is_map: bool = False
 
 
 def shown_at(result: Result, k: int | None) -> Result:
@@ -35,6 +38,21 @@ def pieces(result: Result) -> str:
 
 def view_of(result: Result) -> View:
     return result.study.shared("view", lambda: _view(result))
+
+
+def map_of(result: Result) -> View | None:
+    """The rows by the longitude and latitude of their first place, if they have one."""
+    if not (pairs := result.data.schema.coordinates):
+        return None
+    latitude, longitude = map(result.features.index, pairs[0])
+    values = np.asarray(result.sample.values[:, [longitude, latitude]], float)
+    points = np.c_[unwrapped(values[:, 0]), values[:, 1]]
+    return View(points, _drawn(result.study), (longitude, latitude), is_map=True)
+
+
+def counting_features(result: Result) -> np.ndarray:
+    """The features that have a say in the clusters."""
+    return np.delete(np.arange(len(result.features)), np.array(result.fits.space.muted, int))
 
 
 def ordinary_weights(result: Result) -> np.ndarray:
@@ -57,13 +75,14 @@ def principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _view(result: Result) -> View:
-    study, values = result.study, result.sample.values
-    if study.n_columns > 2:
+    features, values = counting_features(result), result.sample.values
+    if len(features) > 2:
         points, shares = principal_components(result)
-        return View(points, _drawn(study), shares)
-    return View(
-        np.asarray(values if isinstance(values, np.ndarray) else values.toarray(), float), _drawn(study)
-    )
+        return View(points, _drawn(result.study), shares=shares)
+    if (place := map_of(result)) and set(place.features) == set(features):
+        return place
+    values = values[:, features] if isinstance(values, np.ndarray) else values[:, features].toarray()
+    return View(np.asarray(values, float), _drawn(result.study), tuple(features.tolist()))
 
 
 def _principal_components(result: Result) -> tuple[np.ndarray, np.ndarray]:
