@@ -13,7 +13,8 @@ import numpy as np
 from whichk.data.streams.stream import stacked
 from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
-from whichk.fitting.rarity import Rough, rarity, standardised
+from whichk.fitting.filling import completed
+from whichk.fitting.rarity import Rough, rarity
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2**23
@@ -23,7 +24,7 @@ PILOT_ROWS = 2048
 MOST_RARITY = 100
 # From so many rows, the sieve lets through enough to polish the centres on, which saves a pass over them all.
 RESERVE_FROM, RESERVE_ROWS = 2**25, 2**19
-MAX_DONORS = 1_000
+FEW_REPEATS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,28 +74,19 @@ def as_repeats(sample: Sample) -> Sample:
     weights = sample.weights
     if not sample.is_whole or weights.max() <= 1 or (weights != weights.round()).any():
         return sample
-    repeats = np.ceil(weights * min(1, _size(sample, 0) / weights.sum())).astype(np.intp)
+    # Survey weights stand for more rows than can be written out, and more copies would tell no more.
+    share = 1 if weights.sum() <= _size(sample, 0) else FEW_REPEATS / weights.sum()
+    repeats = np.ceil(weights * share).astype(np.intp)
     rows = np.repeat(np.arange(len(sample)), repeats)
     return sample.take(rows, (weights / repeats)[rows])
 
 
 def filled(sample: Sample) -> Sample:
-    """Missing cells copied from the most similar row. Means would make false clusters along the axes."""
+    """`sample` with a stand-in for each missing value. The repeats of a weighted row all get the same."""
     if not sample.n_incomplete or not isinstance(sample.values, np.ndarray):
         return sample
-    present = ~np.isnan(sample.values)
-    z, means = standardised(sample.values)
-    values = np.where(present, sample.values, means)
-    shuffled = np.random.default_rng(0).permutation(len(sample))
-    donors = shuffled[np.argsort(-present.sum(axis=1)[shuffled], kind="stable")[:MAX_DONORS]]
-    needy = np.flatnonzero(~present.all(axis=1))
-    for rows in np.array_split(needy, len(needy) // 2048 + 1):
-        has = present[rows].astype(np.float32)
-        distances = has @ np.square(z[donors]).T - 2 * z[rows] @ z[donors].T
-        lacks_too = (1 - has) @ (~present[donors]).T
-        nearest = donors[(distances + 100 * lacks_too).argmin(axis=1)]
-        values[rows] = np.where(present[rows], values[rows], values[nearest])
-    return replace(sample, values=values, holes=~present)
+    _, first, repeats = np.unique(sample.positions, return_index=True, return_inverse=True)
+    return replace(sample, values=completed(sample.values[first])[repeats], holes=np.isnan(sample.values))
 
 
 def _size(sample: Sample, min_rows: int) -> int:

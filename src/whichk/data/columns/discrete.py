@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-MOST_LEVELS = 60
+MOST_LEVELS, MOST_FRACTIONS = 60, 6
 ROWS_PER_LEVEL = 5  # with fewer, values repeat by chance
+FRACTIONS = np.unique([top / bottom for bottom in range(1, 11) for top in range(bottom + 1)])
 TAPER = 0.5  # a hump has an end this much lower than its peak
 
 
@@ -42,12 +43,23 @@ class Levels(NamedTuple):
     @property
     def have_spread(self) -> bool:
         """Most rows lie in humps of three or more neighbouring values that thin out, as measurements do."""
+        humps = self._humps()
+        flat = 4 if len(humps) > 1 else 8  # a hump of so many values need not thin out
         rows = sum(
             hump.sum()
-            for hump in self._humps()
-            if len(hump) >= 3 and (len(hump) >= 8 or min(hump[0], hump[-1]) < TAPER * hump.max())
+            for hump in humps
+            if len(hump) >= 3 and (len(hump) >= flat or min(hump[0], hump[-1]) < TAPER * hump.max())
         )
         return len(self.values) > 3 and rows >= 0.6 * self.counts.sum()
+
+    @property
+    def are_labels(self) -> bool:
+        """Each value is a set of rows of its own, rather than a step on a scale or a rare number."""
+        if len(self.values) > MOST_FRACTIONS and not self.are_whole:
+            return False
+        if step_of_shares(np.repeat(self.values, self.counts)):
+            return False
+        return len(self.values) == 2 or (np.median(self.counts) >= 4 and not self.have_spread)
 
     def _humps(self) -> list[np.ndarray]:
         """The counts, cut at each hole in the grid and each valley that chance would not make."""
@@ -66,3 +78,17 @@ class Levels(NamedTuple):
                     valley = i
             humps += [counts[start : end + 1] for start, end in pairwise([*cuts, len(counts)])]
         return humps
+
+
+def step_of_shares(ordered: np.ndarray) -> float:
+    """The step of ratios of small counts, such as 1/2 and 2/3, also as percentages. 0 for other columns."""
+    for whole in (1, 100) if 1 < ordered[-1] <= 100 else (1,):
+        parts = ordered[:: len(ordered) // 1000 + 1] / whole % 1
+        on_fraction = np.abs(parts[:, None] - FRACTIONS) < 0.0051
+        shares = on_fraction.mean(axis=0)
+        halves, thirds = (shares[np.isin(FRACTIONS, some)].sum() for some in ([1 / 2], [1 / 3, 2 / 3]))
+        between = shares[1:-1].sum()
+        if shares.sum() > 0.5 and between > 0.55 * (1 - shares[[0, -1]].sum()) and halves and thirds:
+            # The neighbours of 0 and 1 lie furthest off: by one over the usual count.
+            return whole * float(np.quantile(np.minimum(parts, 1 - parts)[parts > 0], 0.25))
+    return 0

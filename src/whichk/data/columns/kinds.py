@@ -105,7 +105,7 @@ def _plainly_measured(values: np.ndarray) -> np.ndarray:
 
 def _is_category(levels: Levels) -> bool:
     """Whole numbers that stand apart, such as 1, 2 and 9, or postcodes."""
-    return levels.are_whole and not levels.are_even and not levels.have_spread
+    return levels.are_whole and not levels.are_even and levels.are_labels
 
 
 def _fits_rating_scale(levels: Levels) -> bool:

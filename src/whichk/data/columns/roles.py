@@ -1,6 +1,7 @@
 """Which numeric columns are not measurements. Arrays, frames and files all come through here."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,15 +14,30 @@ GLANCE_ROWS = 64  # enough to clear nearly every real measurement without readin
 # A name that ends in one of these marks codes, even where they repeat.
 CODE_WORD = re.compile(
     r"(user|cust|customer|client|patient|student|member|emp|employee|order|item|product|store|session|row|u|uu|gu)?id"
-    r"|identifier|(zip|post|bar)?code|zip|plz|fips|(tele)?phone|sku|isbn|ean|ssn"
+    r"|identifier|(zip|post|bar)?code|zip|plz|fips|sku|isbn|ean|ssn"
 )
 # These also name counts and measurements, so the values must not repeat.
 SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "idx", "row", "serial", "ref", "#", "unnamed"}
-AMOUNT_WORDS = {"per", "by", "has", "is"}  # calls_per_phone, has_id
+PHONE_WORDS = {"phone", "telephone", "tel", "mobile", "fax"}
+AMOUNT_WORDS = {"per", "by", "has", "is"}  # calls_per_id, has_id
+LINKING_WORDS = AMOUNT_WORDS | {
+    "of",
+    "to",
+    "on",
+    "in",
+    "at",
+    "for",
+    "from",
+    "since",
+    "until",
+    "before",
+    "after",
+}
 ANSWER_NAMES = {"cluster", "label", "class", "target"}
 YEAR_WORDS = {"year", "yr", "fy", "yyyy", "jahr", "année", "annee", "año", "ano", "anno", "jaar", "år", "rok"}
 YEAR_WORDS |= {"vintage", "season", "cohort", "born", "yob", "birthyear", "baujahr"}
-DAY_WORDS = {"date", "datum", "fecha", "dob", "birthday", "joined", "created", "updated", "hired", "since"}
+BIRTH_WORDS = {"dob", "birth", "birthday", "birthdate"}
+DAY_WORDS = BIRTH_WORDS | {"date", "datum", "fecha", "joined", "created", "updated", "hired", "since"}
 TIME_WORDS = DAY_WORDS | {"day", "dt", "time", "timestamp", "ts", "datetime", "epoch", "at"}
 
 
@@ -52,10 +68,13 @@ def not_measurements(
             reasons[j] = CONSTANT
         elif named and (reason := _by_name(words_of(names[j]), column)):
             reasons[j] = reason
+        elif _spell_dates(column):
+            guesses[j] = DATE
         elif reason := _by_values(column, glance[:, j]):
             guesses[j] = reason
     # Values alone are weak evidence. Where most columns look alike, they are ranks or coordinates.
-    if len(names) - len(reasons) - len(guesses) >= max(len(guesses) - 1, 1 if named else 2):
+    alike = max(Counter(guesses.values()).values(), default=0)
+    if len(names) - len(reasons) - len(guesses) >= max(alike - 1, 1 if named else 2):
         reasons |= guesses
     # Against the fullest column in use, so that empty rows count against none.
     fullest = np.delete(filled, list(reasons)).max(initial=0)
@@ -78,16 +97,24 @@ def _distinct(column: np.ndarray) -> bool:
     return bool((ordered[1:] > ordered[:-1]).all())
 
 
+def _subject(words: list[str]) -> list[str]:
+    """What a name is about: the revenue of revenue_to_date, and the date of date_of_birth."""
+    return next((words[:i] for i in range(1, len(words) - 1) if words[i] in LINKING_WORDS), words)
+
+
 def _by_name(words: list[str], column: np.ndarray) -> str | None:
-    if TIME_WORDS.intersection(words) and _are_dates(column, as_days=not DAY_WORDS.isdisjoint(words)):
+    subject = _subject(words)
+    if TIME_WORDS.intersection(subject) and _are_dates(column, words):
         return DATE
     if not words or AMOUNT_WORDS.intersection(words[:-1]) or not _whole(column):
         return None
-    if YEAR_WORDS.intersection(words) and column.min() >= 1700 and column.max() <= 2100:
+    if YEAR_WORDS.intersection(subject) and column.min() >= 1700 and column.max() <= 2100:
         return YEAR
     if words == ["index", "level"]:  # how pandas stores its index in Parquet
         return ROW_NUMBER
-    if words[0] == "id" or (CODE_WORD.fullmatch(words[-1]) and "of" not in words):  # lines_of_code
+    if words[0] == "id" or (CODE_WORD.fullmatch(words[-1]) and (subject == words or words[-1] != "code")):
+        return IDENTIFIER
+    if subject == words and PHONE_WORDS.intersection(words[-2:]) and column.min() >= 1e6:
         return IDENTIFIER
     if " ".join(words) in ANSWER_NAMES and column.min() >= -1 and column.max() <= len(np.unique(column)):
         return EARLIER_ANSWER
@@ -98,14 +125,33 @@ def _by_name(words: list[str], column: np.ndarray) -> str | None:
     return None
 
 
-def _are_dates(column: np.ndarray, *, as_days: bool) -> bool:
-    """Written as 20240131, as Unix time from 1990 to 2100 (s, ms, µs or ns), or as a spreadsheet's days."""
+def _are_dates(column: np.ndarray, words: list[str]) -> bool:
+    """Under a name that suggests it: packed, Unix time from 1990 to 2100, or a spreadsheet's days."""
     low, high = float(column.min()), float(column.max())
-    if 19000101 <= low <= high <= 21001231:
-        return bool((column % 100 <= 31).all() and (column // 100 % 100 <= 12).all())
-    if as_days and 10_000 <= low <= high <= 55_000:
+    earliest = 5_000 if BIRTH_WORDS.intersection(words) else 25_000  # 1913, 1968
+    if DAY_WORDS.intersection(words) and earliest <= low <= high <= 55_000:
         return True
-    return any(6.3e8 * unit <= low <= high <= 4.1e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return _are_packed(column) or _is_unix_time(low, high, 6.3e8, 4.1e9)
+
+
+def _spell_dates(column: np.ndarray) -> bool:
+    """Under any name: so many packed dates that chance is ruled out."""
+    return _are_packed(column) and len(column) >= 10 and len(np.unique(column[:20_000])) >= 3
+
+
+def _are_packed(column: np.ndarray) -> bool:
+    """Written as 202401 or 20240131."""
+    if not 190001 <= column[0] <= 21001231:
+        return False
+    days = column.astype(np.float64) if column[0] > 210012 else column.astype(np.float64) * 100 + 1
+    month, day = days // 100 % 100, days % 100
+    is_day = (days >= 19000101) & (days <= 21001231) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    return bool(is_day.all()) and _whole(column)
+
+
+def _is_unix_time(low: float, high: float, first: float, last: float) -> bool:
+    """Between these two moments, in s, ms, µs or ns."""
+    return any(first * unit <= low <= high <= last * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
 def _counts_up(column: np.ndarray) -> bool:
@@ -114,31 +160,34 @@ def _counts_up(column: np.ndarray) -> bool:
     return bool((steps >= 1).all() and (steps == 1).mean() > 0.95)
 
 
-def _may_be_serial(column: np.ndarray, glance: np.ndarray) -> bool:
-    """A quick first test, which spares sorting a long column: close together, and no early repeat."""
-    close = not len(glance) or float(glance.max()) - float(glance.min()) <= 100 * len(column)
-    return _distinct(glance) and close and _distinct(column[:20_000])
+def _are_long_codes(column: np.ndarray) -> bool:
+    """Whole numbers of one length and ten or more digits, down to the last: no measurement is so exact."""
+    if not 1e9 <= column[0] < 2**53 or len(column) < 30 or column.dtype == np.float32 or column.min() < 1e9:
+        return False
+    is_one_length = int(np.log10(column.min())) == int(np.log10(column.max()))
+    return is_one_length and _whole(column) and bool((column % 10 == 0).mean() < 0.5)
 
 
 def _by_values(column: np.ndarray, glance: np.ndarray) -> str | None:
     glance = glance[~np.isnan(glance)]
     if len(column) >= 1000 and _counts_up(column[:20_000]) and _counts_up(column):
         return ROW_NUMBER
+    if _are_long_codes(column):
+        return DATE if _is_unix_time(column.min(), column.max(), 1e9, 2e9) else IDENTIFIER
     year_like = bool(((glance >= 1950) & (glance <= 2040)).all())
-    if not year_like and not _may_be_serial(column, glance):
-        return None
-    n, low, high = len(column), float(column.min()), float(column.max())
-    # Measurements drawn from so narrow a range would repeat about n² / (2 span) times.
-    span = high - low + 1
-    too_crowded = n * n / (2 * span) >= 20 and span >= n
-    if not (year_like or too_crowded or span == n) or not _whole(column):
+    # An early repeat spares sorting a long column.
+    if not (year_like or (_distinct(glance) and _distinct(column[:20_000]))) or not _whole(column):
         return None
     distinct, counts = np.unique(column, return_counts=True)
+    n, low, high = len(column), float(distinct[0]), float(distinct[-1])
+    span = high - low + 1
     if len(distinct) == n:
-        in_order = bool((column[1:] > column[:-1]).all())
-        if span == n >= 10 and in_order:
-            return YEAR if year_like else ROW_NUMBER
-        return IDENTIFIER if too_crowded and np.diff(distinct).min() == 1 else None
+        if span == n >= 10:
+            in_order = bool((column[1:] > column[:-1]).all())
+            return YEAR if 1950 <= low <= high <= 2040 else ROW_NUMBER if in_order else IDENTIFIER
+        # Measurements would repeat about n² / (2 span) times, or half as often as they differ by one.
+        successors = np.count_nonzero(distinct[1:] == distinct[:-1] + 1) if high < 2**53 else 0
+        return IDENTIFIER if successors >= 30 or (successors and n * n / (2 * span) >= 20) else None
     # Years come in an unbroken, evenly filled run. A measurement near 2000 thins out at both ends.
     even = min(counts[0], counts[-1]) >= max(3, counts.max() / 4)
     return YEAR if 1950 <= low <= high <= 2040 and len(distinct) == span <= 40 and even else None

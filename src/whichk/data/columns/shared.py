@@ -24,32 +24,40 @@ def rating_scales(ranges: Mapping[int, tuple[float, float]]) -> list[list[int]]:
 
 
 def series(values: np.ndarray, names: Sequence[str], eligible: np.ndarray) -> list[list[int]]:
-    """Runs of neighbouring columns, each like the last in size, and in its course or its numbered name."""
+    """Runs of neighbouring columns, each about the size of the last, that mostly rise and fall together.
+
+    Columns that are never negative may instead share a numbered name, such as h00 to h23.
+    """
     if not FEWEST_STEPS <= values.shape[1] <= MOST_STEPS or len(values) < 10:
         return []
-    linked = eligible[1:] & eligible[:-1]
-    stems = [re.sub(r"\d+", "0", name) for name in names]
-    is_numbered = np.array([a == b != "0" for a, b in zip(stems[1:], stems[:-1], strict=True)])
     step = max(2, 2**20 // len(values))
-    for start in range(0, len(linked), step):
-        links = slice(start, start + step)
-        linked[links] &= _alike(values[:, start : start + step + 1], is_numbered[links])
-    runs = np.split(np.arange(values.shape[1]), np.flatnonzero(~linked) + 1)
-    return [run.tolist() for run in runs if len(run) >= FEWEST_STEPS]
+    blocks = [_links(values[:, start : start + step + 1]) for start in range(0, values.shape[1] - 1, step)]
+    is_sized, is_correlated = np.concatenate(blocks, axis=1)
+    runs = np.split(
+        np.arange(values.shape[1]), np.flatnonzero(~(is_sized & eligible[1:] & eligible[:-1])) + 1
+    )
+
+    def is_numbered(run: np.ndarray) -> bool:
+        stems = {re.sub(r"\d+", "", names[j]) for j in run}
+        return len(stems) == 1 and stems != {""} and np.nanmin(values[:, run]) >= 0
+
+    return [
+        run.tolist()
+        for run in runs
+        if len(run) >= FEWEST_STEPS and (is_correlated[run[:-1]].mean() > 0.6 or is_numbered(run))
+    ]
 
 
-def _alike(values: np.ndarray, is_numbered: np.ndarray) -> np.ndarray:
-    """Whether each column is like the one before."""
+def _links(values: np.ndarray) -> np.ndarray:
+    """Whether each column is about the size of the one before; and whether the two are correlated."""
     with np.errstate(all="ignore"):
         holes = np.isnan(values)
         cells = np.where(holes, 0, values) if holes.any() else values
-        means = np.full(len(values), 1.0) @ cells / (len(values) - holes.sum(axis=0))
+        means = np.ones(len(values)) @ cells / (len(values) - (holes.sum(axis=0) if holes.any() else 0))
         offsets = cells - means
         offsets[holes] = 0
-        squares = np.einsum("ij,ij->j", offsets, offsets)
-        correlations = np.einsum("ij,ij->j", offsets[:, 1:], offsets[:, :-1])
-        correlations /= np.sqrt(squares[1:]) * np.sqrt(squares[:-1])
-        spreads = np.sqrt(squares / len(values))
-        ratios = np.exp(np.abs(np.diff(np.log(spreads))))
-        is_level = np.abs(np.diff(means)) < 1.5 * np.maximum(spreads[1:], spreads[:-1])
-    return is_level & (ratios < np.where(is_numbered, 3, 2)) & (is_numbered | (correlations > NEIGHBOURLY))
+        lengths = np.sqrt(np.einsum("ij,ij->j", offsets, offsets))
+        correlations = np.einsum("ij,ij->j", offsets[:, 1:], offsets[:, :-1]) / lengths[1:] / lengths[:-1]
+        wider, narrower = np.maximum(lengths[1:], lengths[:-1]), np.minimum(lengths[1:], lengths[:-1])
+        is_sized = (wider < 3 * narrower) & (np.abs(np.diff(means)) < 3 * wider / np.sqrt(len(values)))
+    return np.array([is_sized, correlations > NEIGHBOURLY])

@@ -58,6 +58,7 @@ class Space:
     further column, after all features. All three take the latitude's factor.
 
     A `muted` feature has a factor too small to move any row, but still gets its mean in each centre.
+    `coded` holds the features of each discrete column that needs the support of others. It is not saved.
     """
 
     name: str = "none"
@@ -66,6 +67,7 @@ class Space:
     cosine: bool = False
     places: tuple[Place, ...] = ()
     muted: tuple[int, ...] = ()
+    coded: tuple[tuple[int, ...], ...] = ()
 
     @property
     def in_km(self) -> bool:
