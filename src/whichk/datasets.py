@@ -85,10 +85,15 @@ def overlapping(
 def nested(n_clusters: int = 6, n_rows: int = 900, *, spread: float = 1, random_state: Any = 0) -> Dataset:
     """Groups of two or three clusters. Counting the groups is as right as counting the clusters."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state)
-    n_groups = -(-n_clusters // 3)
+    n_groups = count_groups(n_clusters)
     groups, ranks = np.arange(n_clusters) % n_groups, np.arange(n_clusters) // n_groups
     angles = rng.uniform(0, 2 * np.pi, n_groups)[groups] + 2 * np.pi * ranks / np.bincount(groups)[groups]
     return _around(_places(n_groups, 30, rng)[groups] + 4.2 * _directions(angles), labels, spread, rng)
+
+
+def count_groups(n_clusters: int) -> int:
+    """How many groups `nested` makes of its clusters."""
+    return -(-n_clusters // 3)
 
 
 def rings(n_clusters: int = 2, n_rows: int = 800, *, spread: float = 1, random_state: Any = 0) -> Dataset:

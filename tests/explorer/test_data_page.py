@@ -3,29 +3,9 @@
 import runpy
 
 import polars as pl
-import pytest
+from explorer.browsing import drop, expect, expect_k, settled, upload
 
 import whichk
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def upload(page, path):
-    page.set_input_files("#file", path)
-    expect(page.locator("#table-name")).to_have_text(path.name)
-    settled(page)
-
-
-def settled(page):
-    expect(page.locator("#running")).to_be_hidden()
-    expect(page.locator("#result")).to_be_visible()
-
-
-def expect_k(page, k):
-    expect(page.locator("#clusters tr")).to_have_count(k)
-    assert [str(k) in image.get_attribute("alt") for image in page.locator("#k-figures img").all()] == [
-        True
-    ] * 3
 
 
 def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, download, monkeypatch):
@@ -64,37 +44,12 @@ def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, 
 
 def test_a_dropped_file_with_markup_in_its_names_stays_text(visit, table):
     page, name = visit(), "<img src=x onerror=alert(1)>"
-    dropped = page.evaluate_handle(
-        "([text, name]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }",
-        [table.read_text().replace("x,y", f"{name},$y^$", 1), f"{name}.csv"],
-    )
-    page.dispatch_event("#drop", "drop", {"dataTransfer": dropped})
+    drop(page, {f"{name}.csv": table.read_text().replace("x,y", f"{name},$y^$", 1)})
     settled(page)
     for part in ("#table-name", "#columns", "#python"):
         expect(page.locator(part)).to_contain_text(name)
     assert page.locator("img[src=x]").count() == 0
     assert page.problems == []
-
-
-def test_a_bad_file_leaves_the_page_usable(visit, table, tmp_path):
-    page = visit()
-    upload(page, table)
-    (tmp_path / "empty.csv").touch()
-    page.set_input_files("#file", tmp_path / "empty.csv")
-    expect(page.locator("#open-problem")).to_have_text("empty.csv is empty.")
-    page.fill("#k", "5")
-    expect_k(page, 5)
-
-
-def test_a_file_can_be_read_again_with_other_options(visit, table):
-    page = visit()
-    table.write_text(table.read_text().replace("noise", "шум"), "cp1251")
-    upload(page, table)
-    page.get_by_text("How the file is read").click()
-    page.get_by_label("Encoding").fill("cp1251")
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("шум")).to_be_checked()
-    expect(page.locator("#python")).to_contain_text("whichk.data.read('shop.csv', encoding='cp1251')")
 
 
 def test_progress_cancel_and_run_again(visit):
@@ -123,6 +78,28 @@ def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
         route.fulfill(response=route.fetch())
     page.wait_for_timeout(300)  # time enough for a wrong page to show it
     expect_k(page, 9)
+
+
+def test_downloads_are_for_the_sliders_k_before_its_pictures_arrive(visit, table, download):
+    page = visit()
+    page.route("**/at?k=6", lambda route: None)  # never answered
+    upload(page, table)
+    page.fill("#k", "6")
+    expect(page.locator("#download-k")).to_have_text("6")
+    assert pl.read_csv(download(page, "Download labels"))["cluster"].n_unique() == 6
+    assert "result.at(6)" in download(page, "Download Python").read_text()
+    expect(page.locator("#clusters tr")).not_to_have_count(6)
+
+
+def test_pictures_that_fail_do_not_leave_those_of_another_k(visit, table):
+    page = visit()
+    page.route("**/at?k=6", lambda route: route.fulfill(status=500, json={"error": "It broke."}))
+    upload(page, table)
+    page.fill("#k", "6")
+    expect(page.locator("#k-problem")).to_have_text("It broke.")
+    expect(page.locator("#k-figures img").first).to_be_hidden()
+    page.fill("#k", "5")
+    expect(page.get_by_alt_text("Silhouette diagram at k = 5")).to_be_visible()
 
 
 def test_two_tabs_keep_their_own_tables(visit, server, table, download):

@@ -4,18 +4,17 @@ import json
 import re
 
 import pytest
+from explorer.browsing import expect
 
 import whichk
-from whichk.explorer import guide
+from whichk.explorer import demos, guide, limits
 from whichk.explorer.app import STATIC
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture(autouse=True)
 def no_console_error(page):
     yield
-    assert page.problems == []
+    assert [problem for problem in page.problems if "Failed to load resource" not in problem] == []
 
 
 def test_elbow_demo_follows_its_controls(visit):
@@ -59,6 +58,52 @@ def test_kmeans_demo_steps_and_plays(visit):
     expect(demo.get_by_role("button", name="Play")).to_be_visible()
     demo.get_by_role("button", name="Generate Data").click()
     expect(text).to_contain_text("The centres start")
+
+
+@pytest.mark.parametrize(("button", "words"), [("Play", "Each centre goes"), ("Step", "Each row goes")])
+def test_a_click_straight_after_typing_counts(visit, button, words):
+    demo = visit("demos/k-means").locator("#k-means")
+    expect(demo.locator(".text")).to_contain_text("The centres start on 4")
+    demo.get_by_label("Centres", exact=True).fill("3")
+    with demo.page.expect_request(lambda request: "centres=3" in request.url and "step=1" in request.url):
+        demo.get_by_role("button", name=button).click()
+    expect(demo.locator(".text")).to_contain_text(words)
+
+
+def test_the_slider_and_its_pictures_agree_after_a_refused_value(visit):
+    demo = visit("demos/elbow").locator("#elbow")
+    expect(demo.locator(".text")).to_contain_text("At k = 4")
+    demo.get_by_role("spinbutton", name="Clusters").fill("12")
+    demo.get_by_role("slider").fill("8")
+    expect(demo.get_by_alt_text("coloured by cluster at k = 8")).to_be_visible()
+    expect(demo.locator(".recipe .problem")).to_contain_text("from 1 to 10")
+
+
+def test_typed_values_outlast_another_kind_of_data(visit):
+    demo = visit("demos/k-means").locator("#k-means")
+    demo.get_by_role("spinbutton", name="Clusters").fill("7")
+    demo.get_by_label("Centres", exact=True).fill("2")
+    for shape in ("no_clusters", "unequal_sizes"):
+        demo.locator("[name=shape]").select_option(shape)
+    for name, value in {"Clusters": "7", "Centres": "2", "Rows": "1000"}.items():  # the rows were not typed
+        expect(demo.get_by_role("spinbutton", name=name)).to_have_value(value)
+
+
+def test_the_guide_is_where_it_was_left(visit):
+    page = visit("guide/3-silhouette")
+    link = page.get_by_role("link", name="the silhouette demo")
+    link.scroll_into_view_if_needed()
+    page.eval_on_selector_all("#guide img", "images => Promise.all(images.map((image) => image.decode()))")
+    for way_back in (page.go_back, page.get_by_role("link", name="Guide", exact=True).click):
+        link.scroll_into_view_if_needed()
+        left_at = page.evaluate("scrollY")
+        link.click()
+        expect(page.locator("#silhouette")).to_be_visible()
+        assert page.evaluate("scrollY") == 0 < left_at
+        way_back()
+        expect(link).to_be_in_viewport()
+    page.click("#onward [rel=next]")
+    expect(page.get_by_role("heading", name="The gap statistic")).to_be_in_viewport()
 
 
 def test_all_methods_open_on_the_five_blobs(visit):
@@ -105,17 +150,53 @@ def test_the_quiz_by_keyboard(visit):
     expect(page.locator("#question")).to_have_text(questions[0]["question"])
 
 
-def test_guessing_k(visit, client):
+def test_the_questions_outlast_a_reload(visit):
+    page = visit("quiz")
+    page.locator("#answers button").nth(1).click()
+    page.reload()
+    expect(page.locator("#remark")).to_contain_text("Right.")
+    page.get_by_role("button", name="Next question").click()
+    page.reload()
+    expect(page.locator(".tally").first).to_contain_text("Question 2")
+    expect(page.locator("#score")).to_have_text("Score: 1 of 1")
+
+
+def test_counting_the_groups_of_a_nested_round_gets_a_point(visit):
+    recipes = (demos._mystery({"seed": seed}) for seed in range(1000))
+    seed = next(each.seed for each in recipes if (each.shape, each.clusters) == ("nested", 6))
     page = visit()
-    with page.expect_response("**/guess?*") as asked:
-        visit("quiz/guess")
-    truth = client.get(asked.value.url.replace("/guess", "/reveal")).json()["true"]
-    expect(page.locator("#clues img")).to_have_count(3)
-    page.locator("#guesses button").nth(truth - 1).click()
-    expect(page.locator("#guess-score")).to_have_text("Score: 1 of 1")
+    page.evaluate(f"() => {{ Math.random = () => {(seed + 0.5) / limits.RANGES['seed'][1]} }}")
+    page.evaluate("location.hash = '#/quiz/guess'")
+    page.locator("#guesses button").nth(1).click()
+    expect(page.locator("#guess-remark")).to_have_text(
+        "Right. The true k is 6, or 2 if you count the groups."
+    )
+    expect(page.locator("#guesses .right")).to_have_text(["2", "6"])
     page.get_by_role("button", name="Next round").click()
-    page.locator("#guesses button").last.click()  # more than any round has
+    page.locator("#guesses button").nth(2).click()
     expect(page.locator("#guess-score")).to_have_text("Score: 1 of 2")
+
+
+def test_all_methods_count_the_groups_as_right(visit):
+    demo = visit("demos/all-methods").locator("#all-methods")
+    demo.locator("select").select_option("nested")
+    expect(demo.locator("#picks .right", has_text="Silhouette")).to_have_text("Silhouette2right: the groups")
+
+
+def test_a_round_can_be_tried_again_and_outlasts_a_reload(visit):
+    page, asked = visit(), []
+    page.on("request", lambda request: "/guess?" in request.url and asked.append(request.url))
+    for step in ("guess", "reveal"):
+        page.route(f"**/{step}?*", lambda route: route.fulfill(status=500, json={"error": "No."}), times=1)
+    visit("quiz/guess")
+    page.get_by_role("button", name="Try again").click()
+    page.locator("#guesses button").last.click()  # more than any round has
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#guess-score")).to_have_text("Score: 0 of 1")
+    page.reload()
+    expect(page.locator("#guess-remark")).to_contain_text("Not 8.")
+    expect(page.locator("#guess-score")).to_have_text("Score: 0 of 1")
+    assert len(set(asked)) == 1
 
 
 def test_nothing_overflows_a_phone(visit, page):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from starlette.exceptions import HTTPException
 
-from whichk.explorer import limits, tables, views
+from whichk.explorer import downloads, limits, tables
 from whichk.explorer.desks import Desks, Run
 
 
@@ -32,4 +32,4 @@ def test_too_many_labels_are_left_to_the_command(monkeypatch):
     run = Run(tables.open_example("penguins"), {}, after=None)
     run.ended.wait()
     with pytest.raises(ValueError, match="--k 3 --labels"):
-        views.labels(run, run.result.at(3), ".csv")
+        downloads.labels(run, run.result.at(3), {"format": ".csv"})

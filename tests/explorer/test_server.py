@@ -104,8 +104,9 @@ def test_a_bad_file_gets_the_commands_own_message(new_tab, content, tmp_path, mo
     (tmp_path / "bad.csv").write_bytes(content)
     assert main(["bad.csv"]) == 1
     tab = new_tab()
-    message = tab.open("upload", content, name="bad.csv").json().get("error") or tab.run()["failure"]
-    assert capsys.readouterr().err == f"whichk: {message}\n"
+    opened = tab.open("upload", content, name="bad.csv").json()
+    message = (opened if "error" in opened else tab.run()["failure"])["error"]
+    assert capsys.readouterr().err.startswith(f"whichk: {message}")
 
 
 def test_a_late_request_never_undoes_a_newer_one(client, new_tab):
@@ -139,7 +140,7 @@ def test_the_least_recently_used_tab_gives_way(new_tab):
     first.run()
     others[-1].open("example", name="blobs")
     assert first.get("run").status_code == 200
-    assert "Open it again" in second.start().json()["error"]
+    assert "make room" in second.start().json()["error"]
 
 
 def test_cancelling_stops_the_work(client, new_tab):
@@ -148,8 +149,21 @@ def test_cancelling_stops_the_work(client, new_tab):
     tab.open("upload", file.getvalue(), name="big.npy")
     tab.start(to=100)
     client.delete(f"{tab.run_path}/run")
-    assert tab.outcome() == {"failure": "The run was cancelled."}
+    assert tab.outcome() == {"failure": {"error": "The run was cancelled."}}
     assert tab.get("at", k=2).status_code == 409
+
+
+def test_a_file_whose_reading_was_cancelled_does_not_replace_the_table(server, new_tab):
+    tab = new_tab()
+    tab.open("example", name="penguins")
+    tab.run()
+    content = pl.DataFrame(np.random.default_rng(0).random((50_000, 10))).write_csv().encode()
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+    connection.request("POST", f"{tab.path}/9/upload", content, {"X-Whichk-Key": server.key})
+    connection.close()
+    for _ in range(2):  # by then, the first would have been read
+        new_tab().open("upload", content).raise_for_status()
+    assert "Gentoo" in tab.get("labels", k=2, format=".csv").text
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Uses a shell script as the browser, and SIGINT.")
@@ -197,12 +211,12 @@ def test_a_streamed_file_can_be_explored_and_its_labels_downloaded(table, new_ta
     from starlette.testclient import TestClient
 
     from whichk.explorer.app import create_app
-    from whichk.explorer.tables import open_file
+    from whichk.explorer.tables import Given
 
     expected = whichk.choose_k(table, columns=["x", "y"])
     monkeypatch.setattr(streams, "STREAMED_BYTES", 0)
-    given = open_file(table)
-    assert isinstance(given.source, streams.Stream)
+    given = Given(table)
+    assert isinstance(given.open({}, afresh=False).source, streams.Stream)
     with TestClient(create_app("key", given), "http://localhost", headers={"X-Whichk-Key": "key"}) as client:
         tab = new_tab(client)
         assert tab.open("given").json()["used"] == ["x", "y", "noise"]

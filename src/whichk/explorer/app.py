@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from anyio import CancelScope, CapacityLimiter, Semaphore, to_thread
+from anyio.from_thread import check_cancelled
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -16,11 +17,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 
-from whichk.data.labelled import SUFFIXES
-from whichk.explorer import demos, guide, limits, tables, views
-from whichk.explorer.desks import MENDABLE, Desk, Desks, Run, sentence
+from whichk.explorer import demos, downloads, guide, limits, tables, views
+from whichk.explorer.desks import Desk, Desks, Run
+from whichk.explorer.failures import MENDABLE, described
 from whichk.explorer.guard import Guard
-from whichk.explorer.tables import Opened
+from whichk.explorer.settings import options_of
+from whichk.explorer.tables import Given, Opened
 from whichk.result.result import Result
 
 STATIC = Path(__file__).parent / "static"
@@ -35,7 +37,7 @@ MEDIA_TYPES = {
 POLL_SECONDS = 0.15
 
 
-def create_app(key: str, given: Opened | None = None) -> Starlette:
+def create_app(key: str, given: Given | None = None) -> Starlette:
     """The explorer, for requests that carry `key`. Its page opens the `given` table at once."""
     tab = [
         Route("/", close_tab, methods=["DELETE"]),
@@ -47,8 +49,7 @@ def create_app(key: str, given: Opened | None = None) -> Starlette:
         Route("/{turn:int}/run", cancel_run, methods=["DELETE"]),
         Route("/{turn:int}/evidence", evidence),
         Route("/{turn:int}/at", at_k),
-        Route("/{turn:int}/labels", labels),
-        Route("/{turn:int}/report", report),
+        Route("/{turn:int}/{what}", download),
     ]
     app = Starlette(
         routes=[
@@ -70,9 +71,10 @@ def create_app(key: str, given: Opened | None = None) -> Starlette:
 
 
 async def setup(request: Request) -> Response:
+    given = request.app.state.given
     return JSONResponse(
         {
-            "given": request.app.state.given is not None,
+            "given": given and given.path.name,
             "uploadBytes": limits.UPLOAD_BYTES,
             "ranges": limits.RANGES,
             "shapes": demos.shapes(),
@@ -101,7 +103,7 @@ async def given_table(request: Request) -> Response:
     given, options = request.app.state.given, tables.reading_options(request.query_params)
     if given is None:
         raise HTTPException(404, "The explorer was started without a file.")
-    return await _open(request, lambda: tables.open_file(given.source.path, **options) if options else given)
+    return await _open(request, partial(given.open, options, afresh="afresh" in request.query_params))
 
 
 async def close_tab(request: Request) -> Response:
@@ -111,7 +113,7 @@ async def close_tab(request: Request) -> Response:
 
 async def start_run(request: Request) -> Response:
     settings = json.loads(await _body(request, limits.SETTINGS_BYTES))
-    options = _options(settings)
+    options = options_of(settings)
     _desk(request).start(request.path_params["turn"], settings.get("table"), options)
     return JSONResponse({})
 
@@ -122,7 +124,7 @@ async def watch_run(request: Request) -> Response:
     if not await to_thread.run_sync(run.ended.wait, POLL_SECONDS):
         return JSONResponse({"stage": run.stage, "fraction": run.fraction})
     if run.result is None:
-        return JSONResponse({"failure": run.error})
+        return JSONResponse({"failure": run.failure})
     return JSONResponse({"verdict": await to_thread.run_sync(views.verdict, run.result)})
 
 
@@ -139,27 +141,20 @@ async def at_k(request: Request) -> Response:
     return JSONResponse(await _view(request, views.at_k))
 
 
-async def labels(request: Request) -> Response:
-    suffix = limits.choice(request.query_params, "format", SUFFIXES)
-    return _download(await _view(request, partial(views.labels, suffix=suffix)))
-
-
-async def report(request: Request) -> Response:
-    return _download(await _view(request, views.report))
+async def download(request: Request) -> Response:
+    what = limits.choice(request.path_params, "what", downloads.DOWNLOADS)
+    content = await _view(request, partial(downloads.DOWNLOADS[what], query=request.query_params))
+    return Response(content, media_type="application/octet-stream")
 
 
 def _file(url: str, path: Path) -> Route:
     return Route(url, lambda _: Response(path.read_bytes(), media_type=MEDIA_TYPES[path.suffix]))
 
 
-def _download(content: bytes) -> Response:
-    return Response(content, media_type="application/octet-stream")
-
-
 async def _refusal(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)
-    return JSONResponse({"error": sentence(error)}, 422 if isinstance(error, MENDABLE) else 500)
+    return JSONResponse(described(error), 422 if isinstance(error, MENDABLE) else 500)
 
 
 async def _body(request: Request, most: int) -> bytes:
@@ -175,30 +170,15 @@ async def _body(request: Request, most: int) -> bytes:
 
 
 async def _open(request: Request, opening: Callable[[], Opened]) -> Response:
-    await to_thread.run_sync(gc.collect)  # earlier tables can linger in cycles, through their figures
-    table = await to_thread.run_sync(opening)
-    summary = await to_thread.run_sync(table.summary)
+    def read() -> tuple[Opened, views.Json]:
+        gc.collect()  # earlier tables can linger in cycles, through their figures
+        table = opening()
+        check_cancelled()
+        return table, table.summary()
+
+    table, summary = await _work(request, read)
     request.app.state.desks.put(request.path_params["tab"], request.path_params["turn"], table)
     return JSONResponse(summary | {"turn": request.path_params["turn"]})
-
-
-def _options(settings: Any) -> dict[str, Any]:
-    """The arguments of `choose_k` that differ from its defaults."""
-    if not isinstance(settings, dict) or not isinstance(settings.get("columns") or [], list):
-        raise TypeError("The settings must be an object, with the columns as a list.")
-    options: dict[str, Any] = {}
-    if settings.get("from") or settings.get("to"):
-        bounds = {"Lowest k": settings.get("from") or 1, "Highest k": settings.get("to")}
-        low = limits.number(bounds, "Lowest k", limits.RANGES["k"])
-        bounds["Highest k"] = bounds["Highest k"] or min(low + 10, limits.RANGES["k"][1])
-        options["k"] = range(low, limits.number(bounds, "Highest k", (low, limits.RANGES["k"][1])) + 1)
-    if settings.get("columns") is not None:
-        if not settings["columns"]:
-            raise ValueError("No column is ticked. Tick at least one.")
-        options["columns"] = settings["columns"]
-    if settings.get("scale", "auto") != "auto":
-        options["scale"] = settings["scale"]
-    return options
 
 
 def _desk(request: Request) -> Desk:
@@ -211,7 +191,7 @@ def _run(request: Request) -> Run:
 
 def _result(run: Run) -> Result:
     if run.result is None:
-        raise HTTPException(409, run.error or "The run has not finished yet.")
+        raise HTTPException(409, run.failure["error"] if run.failure else "The run has not finished yet.")
     return run.result
 
 
@@ -232,7 +212,9 @@ async def _work(request: Request, task: Callable[[], Any]) -> Any:
     with CancelScope() as scope:
         watcher = asyncio.create_task(cancel_on_leaving())
         try:
-            return await to_thread.run_sync(task, limiter=request.app.state.tasks)
+            outcome = await to_thread.run_sync(task, limiter=request.app.state.tasks)
+            if not scope.cancel_called:
+                return outcome
         finally:
             watcher.cancel()
     raise ClientDisconnect

@@ -9,22 +9,24 @@ import numpy as np
 
 from whichk import plots
 from whichk.choose import choose_k
-from whichk.datasets import GENERATORS, Dataset
+from whichk.datasets import GENERATORS, Dataset, count_groups
 from whichk.engines.threads import single_threaded_blas
 from whichk.explorer import limits, step_plots, views
 from whichk.explorer.steps import STARTS, Step, lloyd_steps
 from whichk.explorer.views import Json, picture
 from whichk.methods import DEFAULT, NAMES, evaluate, resolve
 from whichk.result.result import Result
+from whichk.wording import counted, distinct, figure, percent
 
 Query = Mapping[str, str]
 KEPT = 8  # datasets
 GUESSED = ("blobs", "close_pair", "unequal_sizes", "overlapping", "blobs", "nested", "no_clusters")
+FEWEST = {"close_pair": 3, "nested": 4}  # clusters that it takes to be what the name says
 NARRATION = {
     "start": "The centres start on {k} of the rows. No row has a cluster yet.",
-    "assign": "Each row goes to its nearest centre. {changed:,} changed colour, and WCSS is {wcss:,.0f}.",
-    "move": "Each centre goes to the mean of its rows. WCSS falls to {wcss:,.0f}.",
-    "settled": "No row changes cluster, so the run has settled, at a WCSS of {wcss:,.0f}.",
+    "assign": "Each row goes to its nearest centre. {changed} changed colour, and WCSS is {wcss}.",
+    "move": "Each centre goes to the mean of its rows. WCSS falls from {before} to {wcss}.",
+    "settled": "No row changes cluster, so the run has settled, at a WCSS of {wcss}.",
 }
 NOTICEABLE = 0.02  # a run that ends this share above the best fit is stuck, rather than just different
 
@@ -38,7 +40,7 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, query: Query) -> "Recipe":
-        numbers = (limits.number(query, name) for name in cls._fields[1:])
+        numbers = (limits.number({"clusters": 1, **query}, name) for name in cls._fields[1:])
         return cls(limits.choice(query, "shape", GENERATORS), *numbers)
 
     def make(self) -> Dataset:
@@ -47,6 +49,17 @@ class Recipe(NamedTuple):
     @property
     def top(self) -> int:
         return max(10, self.clusters + 3)
+
+    @property
+    def right_answers(self) -> list[int]:
+        """The true k, and then the number of groups if the clusters come in several."""
+        groups = count_groups(self.clusters) if self.shape == "nested" else 1
+        return [1 if self.shape == "no_clusters" else self.clusters, *[groups] * (groups > 1)]
+
+    @property
+    def truth(self) -> str:
+        k, *groups = self.right_answers
+        return f"The true k is {k}{f', or {groups[0]} if you count the groups' if groups else ''}."
 
 
 def shapes() -> list[Json]:
@@ -66,16 +79,24 @@ def elbow(query: Query) -> Json:
     result = _at_k(query, "elbow")
     k, wcss, pick = result.k, result.wcss, result.picks["elbow"]
     explained = result.variance_explained[k - 1]
-    text = f"At k = {k}, WCSS is {wcss[k - 1]:,.0f}, and {explained:.1%} of the variance is explained."
+    text = (
+        f"At k = {k}, WCSS is {figure(wcss[k - 1])}, and {percent(explained)} of the variance is explained."
+    )
     if k < len(wcss):
-        text += f" One more cluster would lower WCSS by {1 - wcss[k] / wcss[k - 1]:.0%}."
+        text += f" One more cluster would lower WCSS by {percent(1 - wcss[k] / wcss[k - 1])}."
     finding = f"The elbow is at k = {pick}." if pick else "The curve has no elbow."
-    return _frame(query, result, finding, text, [_elbow(result), views.scatter(result)])
+    return _frame(query, result, finding, text, [_elbow(result, k), views.scatter(result)])
 
 
 def silhouette(query: Query) -> Json:
     result = _at_k(query, "silhouette")
-    finding = f"The mean silhouette is highest at k = {result.picks['silhouette']}."
+    scores = result.scores["silhouette"]
+    first, second = np.argsort(-scores, kind="stable")[:2]  # NaN sorts last
+    highest, next_highest = distinct(scores[[first, second]].tolist(), 3)
+    finding = (
+        f"The mean silhouette is highest at k = {first + 1} ({highest}), "
+        f"followed by k = {second + 1} ({next_highest})."
+    )
     figures = [views.diagram(result), views.scatter(result)]
     return _frame(query, result, finding, " ".join(views.diagnosis(result)), figures)
 
@@ -85,10 +106,8 @@ def k_means(query: Query) -> Json:
     start, attempt = limits.choice(query, "start", STARTS), limits.number(query, "attempt", (0, 10**9))
     points, steps = _steps(recipe, k, start, attempt)
     at = limits.number({"step": 0, **query}, "step", (0, len(steps) - 1))
-    step, best = steps[at], _result(recipe).wcss[k - 1]
-    text = NARRATION[step.action].format(k=k, changed=step.n_changed, wcss=step.wcss)
-    if step.action == "settled" and step.wcss > (1 + NOTICEABLE) * best:
-        text += f" That is a local optimum: the best fit found has {best:,.0f}. Try a new start."
+    best = min(_result(recipe).wcss[k - 1], steps[-1].wcss)  # this run is one of the fits found
+    text = _narration(steps, at, best)
     figures = [
         picture(f"The rows, centres and boundaries at step {at}", step_plots.step, points, steps, at),
         picture(f"WCSS up to step {at}", step_plots.descent, steps, at, best),
@@ -99,16 +118,19 @@ def k_means(query: Query) -> Json:
 def all_methods(query: Query) -> Json:
     recipe = Recipe.of(query)
     data, result = recipe.make(), _result(recipe)
-    marked = result.at(data.k)
     figures = [
         _truth(data),
-        _elbow(marked),
-        *(views.curve(marked, name) for name in ("silhouette", "gap")),
-        picture("AIC and BIC against k", plots.information, marked),
-        views.curve(marked, "prediction_strength"),
+        _elbow(result, data.k),
+        *(views.curve(result, name, data.k) for name in ("silhouette", "gap")),
+        picture("AIC and BIC against k", plots.information, result, k=data.k),
+        views.curve(result, "prediction_strength", data.k),
     ]
-    finding = f"The true k is {data.k}. Weighing all the evidence, whichk says {result.headline}"
-    return {"true": data.k, "finding": finding, "picks": _picks(result.curves), "figures": figures}
+    return {
+        "right": recipe.right_answers,
+        "finding": f"{recipe.truth} Weighing all the evidence, whichk says {result.headline}",
+        "picks": _picks(result.curves),
+        "figures": figures,
+    }
 
 
 def more_methods(query: Query) -> Json:
@@ -131,7 +153,8 @@ def reveal(query: Query) -> Json:
     recipe = _mystery(query)
     data, result = recipe.make(), _result(recipe)
     figures = [_truth(data), picture("Which method picks which k", plots.consensus, result, true_k=data.k)]
-    return {"true": data.k, "about": GENERATORS[recipe.shape].__doc__, "figures": figures}
+    about = GENERATORS[recipe.shape].__doc__
+    return {"right": recipe.right_answers, "finding": recipe.truth, "about": about, "figures": figures}
 
 
 DEMOS: dict[str, Callable[[Query], Json]] = {
@@ -156,6 +179,23 @@ def _steps(recipe: Recipe, k: int, start: str, attempt: int) -> tuple[np.ndarray
     return points, lloyd_steps(points, k, start, np.random.default_rng([recipe.seed, attempt]))
 
 
+def _narration(steps: list[Step], at: int, best: float) -> str:
+    step = steps[at]
+    before, wcss, lowest = _figures([steps[max(at - 1, 1)].wcss, steps[max(at, 1)].wcss, best])
+    text = NARRATION[step.action].format(
+        k=len(step.centers), changed=counted(step.n_changed, "row"), before=before, wcss=wcss
+    )
+    if step.action == "settled" and step.wcss > (1 + NOTICEABLE) * best:
+        text += f" It is stuck in a local optimum: the best fit found has {lowest}. Try a new start."
+    return text
+
+
+def _figures(values: list[float]) -> list[str]:
+    """Three digits of the smallest, and more where the first two would read alike."""
+    decimals = max(0, 2 - int(np.log10(min(values)) // 1))
+    return [*distinct(values[:2], decimals), *(f"{value:,.{decimals}f}" for value in values[2:])]
+
+
 def _at_k(query: Query, method: str) -> Result:
     """At the k asked for, or else at the method's own pick."""
     recipe = Recipe.of(query)
@@ -164,12 +204,12 @@ def _at_k(query: Query, method: str) -> Result:
 
 
 def _frame(query: Query, result: Result, finding: str, text: str, figures: list[Json]) -> Json:
-    finding += f" The true k is {Recipe.of(query).make().k}."
+    finding += f" {Recipe.of(query).truth}"
     return {"k": result.k, "top": len(result.ks), "finding": finding, "text": text, "figures": figures}
 
 
-def _elbow(result: Result) -> Json:
-    return picture("WCSS against k", plots.elbow, result, log=False)
+def _elbow(result: Result, k: int) -> Json:
+    return picture("WCSS against k", plots.elbow, result, k=k, log=False)
 
 
 def _truth(data: Dataset) -> Json:
@@ -183,7 +223,7 @@ def _picks(curves: Mapping[str, Any]) -> list[Json]:
 def _mystery(query: Query) -> Recipe:
     rng = np.random.default_rng(seed := limits.number(query, "seed"))
     shape = GUESSED[rng.integers(len(GUESSED))]
-    return Recipe(shape, int(rng.integers(3 if shape == "close_pair" else 2, 8)), 600, 1.0, seed)
+    return Recipe(shape, int(rng.integers(FEWEST.get(shape, 2), 8)), 600, 1.0, seed)
 
 
 def _unmarked(result: Result, method: str) -> Any:

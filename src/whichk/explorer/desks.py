@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -12,16 +12,11 @@ from starlette.exceptions import HTTPException
 
 from whichk.choose import choose_k
 from whichk.explorer import limits
+from whichk.explorer.failures import MENDABLE, described
 from whichk.explorer.tables import Opened
 from whichk.result.result import Result
 
-MENDABLE = (ValueError, TypeError, ImportError, MemoryError)
-
-
-def sentence(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this table. Use fewer rows or columns."
-    return str(error) if isinstance(error, MENDABLE) else "whichk hit a fault of its own. See the terminal."
+REMEMBERED = 1000  # tabs whose table had to give way
 
 
 class Run:
@@ -31,7 +26,7 @@ class Run:
         self.table, self.options = table, options
         self.stage, self.fraction = "Starting", 0.0
         self.result: Result | None = None
-        self.error: str | None = None
+        self.failure: dict[str, Any] | None = None
         self.ended, self._cancelled = threading.Event(), threading.Event()
         threading.Thread(target=self._work, args=(after and after.ended,), daemon=True).start()
 
@@ -45,9 +40,9 @@ class Run:
             self._progress("Reading the rows", 0.0)
             self.result = choose_k(self.table.source, **self.options, progress=self._progress)
         except CancelledError:
-            self.error = "The run was cancelled."
+            self.failure = {"error": "The run was cancelled."}
         except Exception as error:
-            self.error = sentence(error)
+            self.failure = described(error)
             if not isinstance(error, MENDABLE):
                 logging.getLogger(__name__).exception("The run failed")
         finally:
@@ -88,10 +83,16 @@ class Desks:
 
     def __init__(self) -> None:
         self._by_tab: OrderedDict[str, Desk] = OrderedDict()
+        self._crowded_out: deque[str] = deque(maxlen=REMEMBERED)
 
     def __getitem__(self, tab: str) -> Desk:
         if tab not in self._by_tab:
-            raise HTTPException(410, "This table was closed to make room for newer ones. Open it again.")
+            raise HTTPException(
+                410,
+                "This table was closed to make room for those in newer tabs."
+                if tab in self._crowded_out
+                else "The explorer has been restarted, and no longer holds this table.",
+            )
         self._by_tab.move_to_end(tab)
         return self._by_tab[tab]
 
@@ -100,7 +101,8 @@ class Desks:
         self.close(tab)
         self._by_tab[tab] = Desk(table, turn)
         while len(self._by_tab) > limits.TABS or self._held_bytes() > limits.HELD_BYTES:
-            self.close(next(iter(self._by_tab)))
+            self.close(oldest := next(iter(self._by_tab)))
+            self._crowded_out.append(oldest)
 
     def close(self, tab: str) -> None:
         if desk := self._by_tab.pop(tab, None):

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")  # any port, so that an SSH tunnel works
 # A header rather than a cookie, which the browser would also hand to servers on other ports.
 KEY_HEADER = "x-whichk-key"
+RESTARTED = "The explorer has been restarted, and this page's key no longer fits."
 HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -41,6 +42,8 @@ class Guard:
             return "The explorer answers only to 127.0.0.1 and localhost."
         if headers.get("origin") not in (None, f"http://{host}"):
             return "The explorer answers only to its own page."
-        if path.startswith("/api/") and not compare_digest(headers.get(KEY_HEADER, "").encode(), self._key):
-            return "This page lacks the explorer's key. Open the whole address that whichk explore printed."
+        key = headers.get(KEY_HEADER, "")
+        if path.startswith("/api/") and not compare_digest(key.encode(), self._key):
+            cause = RESTARTED if key else "This page lacks the explorer's key."
+            return f"{cause} Open the whole address that whichk explore printed."
         return None

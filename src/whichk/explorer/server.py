@@ -13,14 +13,14 @@ import uvicorn
 
 from whichk.explorer import demos
 from whichk.explorer.app import create_app
-from whichk.explorer.tables import open_file
+from whichk.explorer.tables import Given
 
 LOOPBACK = "127.0.0.1"
 
 
 def run(path: str | os.PathLike[str] | None, port: int | None, open_browser: bool) -> None:
     key = secrets.token_urlsafe(24)
-    app = create_app(key, None if path is None else open_file(Path(path)))
+    app = create_app(key, None if path is None else Given(Path(path)))
     config = uvicorn.Config(
         app, log_config=None, access_log=False, proxy_headers=False, ws="none", timeout_graceful_shutdown=1
     )

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from whichk import datasets
-from whichk.data import Source, prepare, read
+from whichk.data import OptionError, Source, prepare, read
+from whichk.data.errors import READING_OPTIONS
 from whichk.data.files import source_of
 from whichk.explorer import limits
 
 EXAMPLES = ("penguins", *datasets.GENERATORS)
-READING = ("sheet", "separator", "decimal", "header_row", "encoding")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +30,25 @@ class Opened:
             summary |= {"used": schema.columns, "reasons": schema.left_out}
         return summary
 
-    def script(self, options: Mapping[str, Any], k: int | None) -> str:
-        """Python that repeats a run with these `options`, and then moves to `k`."""
-        arguments = [self.expression, *(f"{name}={value!r}" for name, value in options.items())]
-        call = ", ".join(arguments)
-        if len(call) > 60:
-            call = "".join(f"\n    {argument}," for argument in arguments) + "\n"
-        lines = [f"result = whichk.choose_k({call})", *[f"result = result.at({k})"] * (k is not None)]
-        return "\n".join(["import whichk", "", *lines, "print(result)", ""])
+
+class Given:
+    """The file on the command line. If it needs a reading option, the page asks for that."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._as_found = path, None
+        with suppress(OptionError):
+            self._as_found = open_file(path)
+
+    def open(self, options: Mapping[str, Any], *, afresh: bool) -> Opened:
+        if options:
+            return open_file(self.path, **options)
+        if afresh or self._as_found is None:
+            self._as_found = open_file(self.path)
+        return self._as_found
 
 
 def reading_options(given: Mapping[str, str]) -> dict[str, Any]:
-    options: dict[str, Any] = {name: given[name] for name in READING if given.get(name)}
+    options: dict[str, Any] = {name: given[name] for name in READING_OPTIONS if given.get(name)}
     if "header_row" in options:
         options["header_row"] = limits.number(given, "header_row", (0, 10**6))
     return options

@@ -6,11 +6,10 @@ from typing import Any
 from anyio.from_thread import check_cancelled
 
 from whichk import plots
-from whichk.data.labelled import labelled_bytes
-from whichk.explorer import limits
+from whichk.explorer import downloads
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
-from whichk.report import render
+from whichk.plots.picks import caption
 from whichk.result.result import Result
 from whichk.wording import counted, percent
 
@@ -32,9 +31,9 @@ def diagram(result: Result) -> Json:
     return picture(alt, plots.silhouette_diagram, result, result.k)
 
 
-def curve(result: Result, method: str) -> Json:
-    found = result.curves[method]
-    return picture(f"{found.title} against k. Its pick: {found.pick or 'none'}", plots.curve, result, method)
+def curve(result: Result, method: str, k: int | None = None) -> Json:
+    alt = f"{result.curves[method].title} against k. {caption(result, method)}"
+    return picture(alt, plots.curve, result, method, k=k)
 
 
 def diagnosis(result: Result) -> tuple[str, ...]:
@@ -74,7 +73,7 @@ def at_k(run: Run, result: Result) -> Json:
                 plots.cluster_colors(result, result.k), result.sizes.tolist(), result.traits, strict=True
             )
         ],
-        "python": run.table.script(run.options, None if result.k == result.verdict.k else result.k),
+        "python": downloads.script(run, result),
     }
 
 
@@ -86,18 +85,3 @@ def evidence(result: Result) -> Json:
         if name != "aic"  # all but the same curve as BIC's
     ]
     return {"figures": [consensus | {"caption": "Each method's own pick, and the odds on each k."}, *curves]}
-
-
-def labels(run: Run, result: Result, suffix: str) -> bytes:
-    if result.rows * len(run.table.source.names) > limits.DOWNLOAD_CELLS:
-        raise ValueError(
-            f"This table has over {limits.DOWNLOAD_CELLS:,} cells, the limit for a download. "
-            f"Write its labels with: whichk FILE --k {result.k} --labels OUT"
-        )
-    return labelled_bytes(run.table.source, result.labels, result.silhouettes, suffix)
-
-
-def report(run: Run, result: Result) -> bytes:
-    assert run.result is not None
-    # The report of "no clusters" already shows the practical cut, and also says that it is only that.
-    return render(run.result if result.k == run.result.cut.k else result).encode()

@@ -1,21 +1,25 @@
 // Asking the server, in ways that never let a slow answer replace a newer one.
 
 import { figures } from "./dom.js";
+import { explained } from "./remedies.js";
 
 const AHEAD = 10; // frames fetched in advance, on each side of the one shown
+
+const failure = ({ error, ...remedy }, status) => Object.assign(new Error(error), remedy, { status });
 
 export async function request(path, { query = {}, ...options } = {}) {
   const headers = { "X-Whichk-Key": localStorage.getItem("key") ?? "" };
   const response = await fetch(`${path}?${new URLSearchParams(query)}`, { headers, ...options }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error("The explorer does not answer. Is it still running?");
   });
-  if (!response.ok) throw new Error((await response.json()).error);
+  if (!response.ok) throw failure(await response.json(), response.status);
   return response;
 }
 
 /** The answer as an object, with its figures ready to show. */
 export async function ask(path, options) {
   const answer = await (await request(path, options)).json();
+  if (answer.failure) throw failure(answer.failure);
   if (answer.figures) answer.figures = await figures(answer.figures);
   options?.signal?.throwIfAborted();
   return answer;
@@ -42,7 +46,7 @@ export class Lane {
     try {
       await task(signal);
     } catch (error) {
-      if (!signal.aborted) this.problem.textContent = error.message;
+      if (!signal.aborted) this.problem.replaceChildren(...explained(error));
     }
     if (!signal.aborted) this.busy?.removeAttribute("aria-busy");
   }
@@ -75,7 +79,7 @@ export class Frames {
   }
 
   resume() {
-    this.show(this.#wanted);
+    if (this.#wanted !== undefined) this.show(this.#wanted);
   }
 
   stop() {

@@ -8,19 +8,21 @@ const demos = {};
 let current;
 
 class Demo {
-  frames;
+  frames; // of the last data that was valid
   isLoaded = false;
+  loading;
 
   constructor(article, { shapes, ranges }) {
     const form = $("#recipe").content.firstElementChild.cloneNode(true);
-    Object.assign(this, { article, form, ranges, lane: new Lane($(".problem", form), $(".figures", article)) });
+    Object.assign(this, { article, form, ranges, lane: new Lane($(".problem", form), $(".stage", article)) });
     $("header", article).after(form);
     form.shape.append(...shapes.map(({ name }) => new Option(spoken(name), name)));
     for (const name of ["clusters", "rows", "spread", "seed"]) bound(form[name], ranges[name]);
     const adoptShape = () => {
       const { about, clusters, rows } = shapes[form.shape.selectedIndex];
-      [$(".about", form).textContent, form.clusters.value, form.rows.value] = [about, clusters, rows];
-      form.clusters.readOnly = form.shape.value === "no_clusters";
+      $(".about", form).textContent = about;
+      [form.clusters.defaultValue, form.rows.defaultValue] = [clusters, rows]; // a default yields to what was typed
+      form.clusters.disabled = form.clusters.labels[0].hidden = form.shape.value === "no_clusters";
     };
     form.shape.value = article.dataset.shape;
     adoptShape();
@@ -34,8 +36,7 @@ class Demo {
 
   reload() {
     this.leave();
-    [this.frames, this.isLoaded] = [undefined, false];
-    return this.lane.run(async (signal) => {
+    this.loading = this.lane.run(async (signal) => {
       await this.load(values(this.form), signal);
       this.isLoaded = true;
     });
@@ -58,7 +59,8 @@ class Demo {
   async loadFrames(query, signal, counter, low) {
     const first = await this.ask(query, signal);
     const load = (number, signal) => this.ask({ ...query, [counter]: number }, signal);
-    const { problem, busy } = this.lane;
+    const [problem, busy] = [$(".stage .problem", this.article), $(".figures", this.article)];
+    this.frames?.stop();
     this.frames = new Frames({ load, paint: (frame) => this.paint(frame), low, high: first.top, problem, busy });
     this.frames.add(first[counter], first);
     return first;
@@ -67,16 +69,18 @@ class Demo {
 
 class OverK extends Demo {
   slider = $("[type=range]", this.article);
+  asked; // the k that the slider was moved to while new data was on its way
 
   constructor(...given) {
     super(...given);
-    this.slider.oninput = () => this.move(this.slider.valueAsNumber);
+    this.slider.oninput = () => this.move((this.asked = this.slider.valueAsNumber));
   }
 
   async load(query, signal) {
+    this.asked = undefined;
     const { k, top } = await this.loadFrames(query, signal, "k", Number(this.slider.min));
     this.slider.max = top;
-    await this.move(k);
+    await this.move(Math.min(this.asked ?? k, top));
   }
 
   move(k) {
@@ -94,9 +98,13 @@ class KMeans extends Demo {
     super(...given);
     const { centres } = $("#starts");
     bound(centres, this.ranges.clusters);
-    centres.value = this.form.clusters.value;
-    this.form.onchange = ({ target }) => {
-      if (["shape", "clusters"].includes(target.name)) centres.value = this.form.clusters.value;
+    const follow = () => {
+      const { clusters } = this.form;
+      if (!clusters.disabled && clusters.validity.valid) centres.defaultValue = clusters.value;
+    };
+    follow();
+    this.form.onchange = () => {
+      follow();
       this.reload();
     };
     $("#starts").onchange = () => this.reload();
@@ -126,15 +134,18 @@ class KMeans extends Demo {
     await this.frames.show(step);
   }
 
-  nudge(by) {
+  // Leaving a field loads new data, so the click that left it has to wait for that.
+  async nudge(by) {
     this.pause();
+    await this.loading;
     this.move(this.at + by);
   }
 
   async play() {
-    if (!this.frames) return;
     const player = (this.player = {});
     $("#play").textContent = "Pause";
+    await this.loading;
+    if (!this.frames) return this.pause();
     while (this.player === player) {
       const rest = new Promise((resolve) => setTimeout(resolve, STEP_MILLISECONDS));
       await this.move((this.at + 1) % (this.frames.high + 1));
@@ -156,20 +167,24 @@ class AllMethods extends Demo {
     this.more.stop();
     const answer = await this.ask(query, signal);
     this.paint(answer);
-    showPicks($("#picks"), answer.picks, answer.true);
+    showPicks($("#picks"), answer.picks, answer.right);
     $("#more-picks").replaceChildren();
     this.more.run(async (signal) => {
-      showPicks($("#more-picks"), (await this.ask(query, signal, "more-methods")).picks, answer.true);
+      showPicks($("#more-picks"), (await this.ask(query, signal, "more-methods")).picks, answer.right);
     });
   }
 }
 
-function showPicks(list, picks, truth) {
+function showPicks(list, picks, right) {
+  const markOf = (pick) => {
+    if (pick === null) return "no pick";
+    if (right.includes(pick)) return pick === right[0] ? "right" : "right: the groups";
+    return pick < right[0] ? "too few" : "too many";
+  };
   list.replaceChildren(
     ...picks.map(({ title, pick }) => {
-      const mark = pick === null ? "no pick" : pick === truth ? "right" : pick < truth ? "too few" : "too many";
-      const parts = [element("span", { className: "title" }, title), element("b", {}, pick ?? "–"), mark];
-      return element("li", { className: pick === truth ? "right" : "wrong" }, ...parts);
+      const parts = [element("span", { className: "title" }, title), element("b", {}, pick ?? "–"), markOf(pick)];
+      return element("li", { className: right.includes(pick) ? "right" : "wrong" }, ...parts);
     }),
   );
 }

@@ -8,11 +8,13 @@ import * as guide from "./guide.js";
 import * as quiz from "./quiz.js";
 
 const PAGES = { data, demos, guide, quiz };
+const scrolled = new Map(); // how far down each place was left
+const lastPlaces = {}; // of each page
 let started, current;
 
 async function start() {
-  const setup = await ask("/api/setup");
-  await Promise.all(Object.values(PAGES).map((page) => page.start(setup)));
+  const [setup, pages, questions] = await Promise.all(["/api/setup", "/guide.json", "/quiz.json"].map((path) => ask(path)));
+  for (const page of Object.values(PAGES)) page.start({ ...setup, pages, questions });
 }
 
 async function route() {
@@ -31,18 +33,24 @@ async function route() {
   }
   const [, asked, askedPart] = location.hash.split("/");
   const name = Object.hasOwn(PAGES, asked) ? asked : "data";
-  current?.leave?.();
-  current = PAGES[name];
+  scrolled.set(lastPlaces[current], scrollY);
+  PAGES[current]?.leave?.();
+  current = name;
   for (const other in PAGES) $(`#${other}`).hidden = other !== name;
-  const part = current.enter?.(askedPart);
+  const place = `#/${name}/${PAGES[name].enter(askedPart) ?? ""}`;
   for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = [`#/${name}`, `#/${name}/${part}`].includes(link.hash) ? "page" : null;
+    link.ariaCurrent = [`#/${name}`, place].includes(link.hash) ? "page" : null;
   }
   document.title = `${$(".masthead [aria-current]").textContent} · whichk`;
   $(`#${name} nav [aria-current]`)?.scrollIntoView({ inline: "center", block: "nearest" });
-  scrollTo(0, 0);
+  const isReturn = history.state?.visited || place === lastPlaces[name];
+  scrollTo(0, isReturn ? (scrolled.get(place) ?? 0) : 0);
+  $(`#${name} [role=alert]:not(:empty)`)?.scrollIntoView({ block: "center" });
+  lastPlaces[name] = place;
+  history.replaceState({ visited: true }, "", place.replace(/\/$/, ""));
 }
 
+history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 addEventListener("submit", (event) => event.preventDefault());
 route();

@@ -1,4 +1,4 @@
-// The quiz: set questions, and rounds of guessing k on fresh data.
+// The quiz: set questions, and rounds of guessing k on fresh data. A reload carries on where it was.
 
 import { ask, Lane } from "./api.js";
 import { $, element } from "./dom.js";
@@ -6,102 +6,108 @@ import { $, element } from "./dom.js";
 const MOST_GUESSED = 8;
 const guessing = new Lane($("#guess .problem"), $("#clues"));
 const revealing = new Lane($("#guess .problem"));
-const rounds = []; // whether each guess was right
-let questions, marks, seeds, seed;
+const progress = JSON.parse(sessionStorage.getItem("quiz")) ?? {
+  question: 0,
+  answers: [], // the index of each one given
+  round: undefined, // its number from 0, its seed, and the k that was guessed
+  points: [], // whether each guess was right
+};
+let questions, seeds;
 
 const score = (outcomes) => `Score: ${outcomes.filter(Boolean).length} of ${outcomes.length}`;
 
-export async function start(setup) {
-  questions = await ask("/quiz.json");
+function record(changes) {
+  sessionStorage.setItem("quiz", JSON.stringify(Object.assign(progress, changes)));
+}
+
+export function start(setup) {
+  questions = setup.questions;
   seeds = setup.ranges.seed[1];
-  $("#next").onclick = () => showQuestion().focus();
-  $("#retry").onclick = () => restart().focus();
+  const goTo = (changes) => {
+    record(changes);
+    showQuestion();
+    $("#question").focus();
+  };
+  $("#next").onclick = () => goTo({ question: progress.question + 1 });
+  $("#retry").onclick = () => goTo({ question: 0, answers: [] });
+  $("#reload-round").onclick = showRound;
   $("#next-round").onclick = () => {
+    record({ round: undefined });
     showRound();
     $("#guess-title").focus();
   };
-  restart();
+  showQuestion();
 }
 
 export function enter(asked) {
   const part = asked === "guess" ? asked : "questions";
   for (const article of document.querySelectorAll("#quiz article")) article.hidden = article.id !== part;
-  if (part === "guess" && !$("#clues").children.length) showRound();
+  if (part === "guess" && !$("#guesses").children.length) showRound();
   return part;
 }
 
-function restart() {
-  marks = [];
-  return showQuestion();
-}
-
-function showScore() {
-  $("#score").textContent = score(marks);
-  $("#retry").hidden = !marks.length;
-  const classes = questions.map((_, i) => (i >= marks.length ? "" : marks[i] ? "right" : "wrong"));
-  $("#marks").replaceChildren(...classes.map((className) => element("i", { className })));
-}
-
-/** Shows the next question, and returns its heading. */
 function showQuestion() {
-  const question = questions[marks.length];
-  $("#question-number").textContent = `Question ${marks.length + 1} of ${questions.length}`;
-  $("#question").textContent = question.question;
-  $("#answers").replaceChildren(
-    ...question.answers.map((chosen) => element("button", { onclick: () => answer(question, chosen) }, chosen.text)),
-  );
+  const { question, answers, page } = questions[progress.question];
+  const marks = progress.answers.map((chosen, i) => Boolean(questions[i].answers[chosen].right));
+  const [chosen, isLast] = [answers[progress.answers[progress.question]], marks.length === questions.length];
+  const classes = questions.map((_, i) => (i >= marks.length ? "" : marks[i] ? "right" : "wrong"));
+  $("#question-number").textContent = `Question ${progress.question + 1} of ${questions.length}`;
+  $("#score").textContent = score(marks);
+  $("#marks").replaceChildren(...classes.map((className) => element("i", { className })));
+  $("#question").textContent = question;
+  $("#answers").replaceChildren(...answers.map((answer, i) => answerButton(answer, i, chosen)));
+  $("#next").hidden = !chosen || isLast;
+  $("#retry").hidden = !marks.length;
   $("#remark").replaceChildren();
-  $("#next").hidden = true;
-  showScore();
-  return $("#question");
-}
-
-function answer({ answers, page }, chosen) {
-  marks.push(Boolean(chosen.right));
-  answers.forEach((each, i) => {
-    const button = Object.assign($("#answers").children[i], { disabled: true });
-    button.append(element("small", {}, each.why));
-    if (!each.right && each !== chosen) return;
-    button.className = each.right ? "right" : "wrong";
-    button.prepend(element("b", { role: "img", ariaLabel: button.className }, each.right ? "✓" : "✗"));
-  });
-  const isLast = marks.length === questions.length;
-  $("#remark").append(
-    element("b", {}, chosen.right ? "Right. " : "Not quite. "),
-    element("a", { href: `#/guide/${page}` }, "Read about it in the guide"),
-    ".",
-  );
+  if (!chosen) return;
+  const reading = element("a", { href: `#/guide/${page}` }, "Read about it in the guide");
+  $("#remark").append(element("b", {}, chosen.right ? "Right. " : "Not quite. "), reading, ".");
   if (isLast) {
     const total = ` You got ${marks.filter(Boolean).length} of ${marks.length}. Now `;
     $("#remark").append(total, element("a", { href: "#/quiz/guess" }, "guess k from the plots"), ".");
   }
-  $("#next").hidden = isLast;
-  showScore();
-  $(isLast ? "#retry" : "#next").focus();
+}
+
+function answerButton(answer, index, chosen) {
+  const onclick = () => {
+    record({ answers: [...progress.answers, index] });
+    showQuestion();
+    $($("#next").hidden ? "#retry" : "#next").focus();
+  };
+  const button = element("button", { onclick, disabled: Boolean(chosen) }, answer.text);
+  if (chosen) button.append(element("small", {}, answer.why));
+  if (chosen && (answer.right || answer === chosen)) {
+    button.className = answer.right ? "right" : "wrong";
+    button.prepend(element("b", { role: "img", ariaLabel: button.className }, answer.right ? "✓" : "✗"));
+  }
+  return button;
 }
 
 function showRound() {
-  seed = Math.floor(Math.random() * seeds);
-  $("#round").textContent = `Round ${rounds.length + 1}`;
-  $("#guess-score").textContent = score(rounds);
+  record({ round: progress.round ?? { number: progress.points.length, seed: Math.floor(Math.random() * seeds) } });
+  const { number, seed, guessed } = progress.round;
+  $("#round").textContent = `Round ${number + 1}`;
+  $("#guess-score").textContent = score(progress.points);
   $("#next-round").hidden = true;
-  for (const part of ["#guess-remark", "#revealed", "#guesses"]) $(part).replaceChildren();
+  for (const part of ["#clues", "#guess-remark", "#revealed", "#guesses"]) $(part).replaceChildren();
   guessing.run(async (signal) => {
     $("#clues").replaceChildren(...(await ask("/api/demos/guess", { query: { seed }, signal })).figures);
     for (let k = 1; k <= MOST_GUESSED; k++) $("#guesses").append(element("button", { onclick: () => guess(k) }, k));
+    if (guessed) guess(guessed);
   });
 }
 
 function guess(k) {
+  const { round } = progress;
+  record({ round: { ...round, guessed: k } });
+  for (const button of $("#guesses").children) button.disabled = true;
   revealing.run(async (signal) => {
-    const { true: truth, about, figures } = await ask("/api/demos/reveal", { query: { seed }, signal });
-    const buttons = [...$("#guesses").children];
-    rounds.push(k === truth);
-    for (const button of buttons) button.disabled = true;
-    buttons[k - 1].className = "wrong";
-    buttons[truth - 1].className = "right";
-    $("#guess-remark").textContent = `${k === truth ? "Right:" : `Not ${k}:`} the true k is ${truth}.`;
-    $("#guess-score").textContent = score(rounds);
+    const { right, finding, about, figures } = await ask("/api/demos/reveal", { query: { seed: round.seed }, signal });
+    record({ points: [...progress.points.slice(0, round.number), right.includes(k)] });
+    $("#guesses").children[k - 1].className = "wrong";
+    for (const answer of right) $("#guesses").children[answer - 1].className = "right";
+    $("#guess-remark").textContent = `${right.includes(k) ? "Right." : `Not ${k}.`} ${finding}`;
+    $("#guess-score").textContent = score(progress.points);
     $("#revealed").replaceChildren(...figures, element("p", { className: "aside beside" }, about));
     $("#next-round").hidden = false;
     $("#next-round").focus();

@@ -2,10 +2,19 @@
 
 import { ask, Frames, Lane, request } from "./api.js";
 import { $, element, items, save, setSlider } from "./dom.js";
+import { withControls } from "./remedies.js";
 
 const slider = $("#k");
 const evidence = new Lane($("#evidence-problem"), $("#evidence"));
-let frames, path, stem, shown;
+let frames, path, stem;
+
+export function start() {
+  slider.oninput = () => move(slider.valueAsNumber);
+  $("#evidence-box").ontoggle = showEvidence;
+  offer("labels", () => $("#format").value);
+  offer("report", () => ".html");
+  offer("python", () => ".py");
+}
 
 export async function show(runPath, verdict, name, signal) {
   const load = (k, signal) => ask(`${runPath}/at`, { query: { k }, signal });
@@ -13,12 +22,13 @@ export async function show(runPath, verdict, name, signal) {
   [path, stem] = [runPath, name.replace(/(\.\w{1,8})?(\.gz)?$/, "")];
   frames = new Frames({ load, paint, low: 1, high: verdict.top, problem: $("#k-problem"), busy: $("#at-k") });
   frames.add(first.k, first);
+  for (const place of document.querySelectorAll("#result .table-name")) place.textContent = name;
   $("#extent").textContent = verdict.extent;
   $("#headline").textContent = verdict.headline;
   $("#main-reason").textContent = verdict.reasons[0];
   $("#why").textContent = `Why k = ${verdict.k}`;
   $("#reasons").replaceChildren(...items(verdict.reasons));
-  $("#notes").replaceChildren(...items(verdict.notes));
+  $("#notes").replaceChildren(...verdict.notes.map((note) => element("li", {}, ...withControls(note))));
   $("#candidates").replaceChildren(
     ...verdict.candidates.map(({ k, label }) => element("button", { value: k, onclick: () => move(k) }, label)),
   );
@@ -40,16 +50,15 @@ export function forget() {
 
 function move(k) {
   setSlider(slider, k);
+  $("#download-k").textContent = k;
   for (const chip of $("#candidates").children) chip.ariaPressed = Number(chip.value) === k;
   return frames.show(k);
 }
 
 function paint(frame) {
-  shown = frame;
   $("#k-figures").replaceChildren(...frame.figures);
   $("#diagnosis").replaceChildren(...items(frame.diagnosis));
   $("#python").textContent = frame.python;
-  $("#download-k").textContent = frame.k;
   $("#clusters").replaceChildren(
     ...frame.clusters.map(({ color, ink, rows, traits }, number) => {
       const badge = element("span", { className: "badge", style: `background: ${color}; color: ${ink}` }, number);
@@ -64,17 +73,13 @@ function showEvidence() {
   evidence.run(async (signal) => $("#evidence").append(...(await ask(`${path}/evidence`, { signal })).figures));
 }
 
-function offer(button, what, ending) {
-  const lane = new Lane($("#download-problem"), button);
-  button.onclick = () =>
+/** A download is for the slider's k, even if its pictures are still on their way. */
+function offer(what, ending) {
+  const lane = new Lane($("#download-problem"), $(`#get-${what}`));
+  lane.busy.onclick = () =>
     lane.run(async (signal) => {
-      const [query, name] = [{ k: shown.k, format: ending() }, `${stem}-k${shown.k}-${what}${ending()}`];
+      const query = { k: slider.value, format: ending() };
+      const name = `${stem}-k${query.k}-${what}${query.format}`;
       save(await (await request(`${path}/${what}`, { query, signal })).blob(), name);
     });
 }
-
-slider.oninput = () => move(slider.valueAsNumber);
-$("#evidence-box").ontoggle = showEvidence;
-offer($("#get-labels"), "labels", () => $("#format").value);
-offer($("#get-report"), "report", () => ".html");
-$("#get-python").onclick = () => save(new Blob([shown.python]), `${stem}-k${shown.k}.py`);
