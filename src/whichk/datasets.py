@@ -68,7 +68,7 @@ def unequal_sizes(
 
 
 def stretched(n_clusters: int = 3, n_rows: int = 600, *, spread: float = 1, random_state: Any = 0) -> Dataset:
-    """Long, tilted clusters. Methods that expect round ones tend to chop them up."""
+    """Long, tilted clusters. Methods that expect round ones tend to cut them into pieces."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state)
     points = _around(_places(n_clusters, 8, rng) * (0.6, 1), labels, spread * np.array([0.7, 1]), rng).X
     return Dataset(points @ np.array([[0.7, -0.7], [1.7, 1.7]]), labels)
@@ -97,7 +97,7 @@ def count_groups(n_clusters: int) -> int:
 
 
 def rings(n_clusters: int = 2, n_rows: int = 800, *, spread: float = 1, random_state: Any = 0) -> Dataset:
-    """Rings round one centre. They are plain to the eye, and no k lets k-means trace them."""
+    """Rings round one centre. They are plain to the eye, and k-means cannot follow them at any k."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state)
     radii = 3 + 5 * labels + 0.35 * spread * rng.normal(size=n_rows)
     return Dataset(radii[:, None] * _directions(rng.uniform(0, 2 * np.pi, n_rows)), labels)
@@ -106,7 +106,7 @@ def rings(n_clusters: int = 2, n_rows: int = 800, *, spread: float = 1, random_s
 def no_clusters(
     n_clusters: int = 1, n_rows: int = 600, *, spread: float = 1, random_state: Any = 0
 ) -> Dataset:
-    """Points strewn evenly over a square. The true k is 1, however many clusters are asked for."""
+    """Points scattered evenly over a square. The true k is 1, however many clusters are asked for."""
     rng, labels = _start(n_clusters, n_rows, spread, random_state)
     return Dataset(10 * spread * rng.uniform(-1, 1, (n_rows, 2)), np.zeros_like(labels))
 
