@@ -6,6 +6,7 @@ import numpy as np
 
 from whichk.engines.threads import Workers
 from whichk.fitting.kmeans import KMeansFitter
+from whichk.fitting.ladder import Effort
 from whichk.methods import Study, evaluate, resolve
 
 TRIANGLE = [[0, 0], [10, 0], [5, 9]]
@@ -21,7 +22,9 @@ def study_of(X, k_max=8, *, labels=None, weights=None, **fields):
     weights = np.ones(len(X)) if weights is None else np.array(weights, float)
     if labels is None:
         k_max = min(k_max, len(np.unique(X, axis=0)))
-        labels = KMeansFitter(effort=3)(X, k_max, np.random.default_rng(0), Workers(1)).labels
+        labels = KMeansFitter(Effort(chains=1, rounds=3))(
+            X, k_max, np.random.default_rng(0), Workers(1)
+        ).labels
     labels = np.array(labels, np.int32)
     wcss = [
         sum(weights[own] @ ((X[own] - np.average(X[own], 0, weights[own])) ** 2).sum(1) for own in clusters)

@@ -15,12 +15,12 @@ def test_five_blobs_of_which_two_lie_close(seed):
     (merged,) = four.merged
     assert set(truth[four.labels == merged]) == {3, 4}
     assert merged in four.below_average
-    assert f"Cluster {merged} looks merged" in four.sentences[-1]
+    assert f"Cluster {merged} seems to hold two groups" in four.sentences[-1]
     assert five.merged == five.chopped == four.chopped == six.merged == ()
     assert five.quality == "excellent"
     ((a, b),) = six.chopped
     assert np.bincount(truth[np.isin(six.labels, [a, b])]).max() >= 398
-    assert f"Clusters {a} and {b} look chopped" in six.sentences[-1]
+    assert f"Clusters {a} and {b} seem to be pieces" in six.sentences[-1]
 
 
 @pytest.mark.parametrize("shape", [(60, 300), (400, 10), (500, 1)])

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 
 import whichk
 from whichk.fitting.kmeans import KMeansFitter
+from whichk.fitting.ladder import Effort
 from whichk.methods import BIC, Bootstrap, Gap, PredictionStrength, diagnose
 from whichk.methods.gap import gap_picks
 
@@ -32,7 +33,9 @@ every_set = pytest.mark.parametrize("name", SETS)
 def load(name):
     stored = json.loads((FOLDER / f"{name}.json").read_text())
     X = np.loadtxt(FOLDER / f"{name}.csv", delimiter=",", skiprows=1)
-    return study_of(X, labels=stored["kmeans"]["labels"], fitter=KMeansFitter(effort=3)), stored
+    return study_of(
+        X, labels=stored["kmeans"]["labels"], fitter=KMeansFitter(Effort(chains=1, rounds=3))
+    ), stored
 
 
 def floats(values):

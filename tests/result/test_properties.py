@@ -68,6 +68,7 @@ def check_fits(result, X, weights):
     cells[np.isinf(cells)] = np.nan
     usable, points = ~np.isnan(cells).all(axis=1), result.fits.space.apply(cells)
     assert result.rows == usable.sum()
+    assert np.array_equal(np.flatnonzero(result.outliers & (weights > 0)), result.strays)
     assert (np.diff(result.wcss) <= 1e-9 * result.tss).all()
     lengths = np.nansum(points**2, axis=1) @ weights
     for k in {1, result.k, result.segments, int(result.ks[-1])}:
@@ -76,7 +77,9 @@ def check_fits(result, X, weights):
         sizes = np.bincount(labels[usable], weights[usable], k)
         assert sizes.all()
         np.testing.assert_allclose(result.at(k).sizes, sizes)
-        recount = np.nansum((points - result.fits[k].centers[labels]) ** 2, axis=1) @ weights
+        recount = np.nansum((points - result.fits[k].centers[labels]) ** 2, axis=1) @ (
+            weights * ~result.outliers
+        )
         # Sparse rows are measured from the origin, since centring would fill them in.
         slack = 1e-9 * result.tss + (1e-12 if sparse.issparse(X) else 1e-26) * lengths
         assert result.wcss[k - 1] == pytest.approx(recount, rel=1e-6, abs=slack)

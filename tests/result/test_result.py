@@ -156,7 +156,7 @@ def test_it_pickles_with_a_lambda_among_its_methods():
 def test_centres_that_cannot_fit_in_memory_are_refused_before_the_search(monkeypatch):
     monkeypatch.setattr(limits, "memory_bytes", lambda: 16 * 10**9)
     stages = []
-    words = sparse.random_array((2000, 30_000), density=1e-3, rng=0)
-    with pytest.raises(ValueError, match=r"every k up to 1,000 in 30,000 columns needs about .* Lower k"):
+    words = sparse.random_array((2000, 300_000), density=1e-4, rng=0)
+    with pytest.raises(ValueError, match=r"k up to 1,000 in 300,000 columns needs about .* Lower k"):
         whichk.choose_k(words, k=range(2, 1001), progress=lambda stage, _: stages.append(stage))
     assert set(stages) == {"Reading the rows"}

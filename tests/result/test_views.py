@@ -36,7 +36,7 @@ def test_the_summary_of_one_population_calls_its_segments_a_cut():
 
 def test_the_summary_warns_of_a_merged_cluster_and_names_skipped_methods():
     summary = " ".join(str(whichk.choose_k(X, k=2, sample_weight=np.full(len(X), 0.5))).split())
-    assert "looks merged" in summary
+    assert "seems to hold two groups" in summary
     assert "skipped aic, bic" in summary
     assert "aic, bic: Skipped. It reads weights as counts" in summary
 

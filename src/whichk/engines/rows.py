@@ -13,6 +13,8 @@ Merge = Callable[[list[Outcome]], Outcome] | None
 
 BLOCK_CELLS = 2**18
 MIN_BLOCK_ROWS = 1024
+MOST_BLOCK_CELLS = 2**22  # overrules that, as each thread holds a few copies of its block in float64
+SHARES, SHARE_ROWS = 8, 2048  # a middling table is cut finer, so that the threads end together
 
 
 class Block(NamedTuple):
@@ -56,7 +58,9 @@ class ArrayRows:
         self, function: Callable[[Block], Outcome], workers: Workers, merge: Merge[Outcome] = None
     ) -> Iterator[Outcome]:
         # The size of a sparse array counts its stored cells only.
-        step = max(MIN_BLOCK_ROWS, BLOCK_CELLS * self.n_rows // max(self.values.size, 4 * self.n_rows, 1))
+        width = max(self.values.size // max(self.n_rows, 1), 4)
+        step = min(max(MIN_BLOCK_ROWS, BLOCK_CELLS // width), MOST_BLOCK_CELLS // width + 1)
+        step = min(step, max(SHARE_ROWS, -(-self.n_rows // SHARES)))
 
         def run(number: int) -> Outcome:
             part = slice(number * step, (number + 1) * step)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from whichk.data.columns.space import Space, squared_norms, unit_length
-from whichk.engines.rows import Block, Rows
+from whichk.data.columns.space import Space, squared_norms
+from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.fits import Fits
-from whichk.fitting.passes import Fit, group_means, nearest_centers
+from whichk.fitting.passes import group_means, labeller, nearest_centers
+from whichk.fitting.polish import count
 from whichk.fitting.sample import Sample
+from whichk.fitting.study import Ks, each_k
 
 MAX_ROWS = 5000  # many clusterers take time and memory by the square of the rows
 CHUNK_ROWS = 2048
@@ -22,7 +23,7 @@ Predictor = tuple[Any, np.ndarray]  # a fitted model that can predict, and our l
 
 @dataclass(frozen=True, eq=False)
 class ClustererRefit:
-    """The clusterer's partitions of `points` at k = 1..K, numbered from the largest cluster."""
+    """The clusterer's partitions of `points` at some k, numbered from the largest cluster."""
 
     points: Any
     labels: np.ndarray  # (K, rows)
@@ -93,9 +94,9 @@ class Clusterer:
         self.estimator, self.name = clone(estimator), type(estimator).__name__
 
     def __call__(
-        self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
+        self, points: np.ndarray, ks: Ks, rng: np.random.Generator, workers: Workers
     ) -> ClustererRefit:
-        return self.fit(points, np.ones(len(points)), k_max, rng, workers)
+        return self.fit(points, np.ones(len(points)), ks, rng, workers)
 
     @property
     def takes_weights(self) -> bool:
@@ -104,7 +105,7 @@ class Clusterer:
         return has_fit_parameter(self.estimator, "sample_weight")
 
     def fit(
-        self, points: np.ndarray, weights: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
+        self, points: np.ndarray, weights: np.ndarray, ks: Ks, rng: np.random.Generator, workers: Workers
     ) -> ClustererRefit:
         from sklearn.base import clone
 
@@ -126,8 +127,9 @@ class Clusterer:
             return ranks[codes], (model, ours)
 
         # Some estimators refuse as many clusters as rows.
-        fits = workers.map(fit_one, range(1, max(1, min(k_max, n_distinct, len(points) - 1)) + 1))
-        labels, models = zip(*fits, *fits[-1:] * (k_max - len(fits)), strict=True)
+        capped = np.minimum(each_k(ks), max(1, min(n_distinct, len(points) - 1))).tolist()
+        fits = dict(zip(distinct := sorted(set(capped)), workers.map(fit_one, distinct), strict=True))
+        labels, models = zip(*(fits[k] for k in capped), strict=True)
         return ClustererRefit(points, np.array(labels), models)
 
 
@@ -138,7 +140,7 @@ class ClustererFits(Fits):
     refit: ClustererRefit
 
     def labels_at(self, k: int) -> Any:
-        label = partial(_label_block, space=self.space, refit=self.refit.only(len(self[k].centers)))
+        label = labeller(self.space, self.refit.only(len(self[k].centers)).predict)
         return self.rows.per_row(label, self.workers)
 
 
@@ -166,39 +168,7 @@ def fit_clusterer(
     labels = refit.predict(values)
     top = next((k for k, row in enumerate(labels) if not np.array_equal(np.unique(row), range(k + 1))), top)
     refit, labels = replace(refit, labels=refit.labels[:top], models=refit.models[:top]), labels[:top]
-    # Sums are taken about the sample's means, so that an offset costs no digits.
-    origins = [group_means(values, row, k, sample.weights) * dense for k, row in enumerate(labels, 1)]
-    totals: Any = None
-    for parts in rows.map(partial(_tally_block, space=space, refit=refit, origins=origins), workers):
-        totals = parts if totals is None else [a + b for a, b in zip(totals, parts, strict=True)]
-    by_k = {len(origin): _fit(origin, total, space) for origin, total in zip(origins, totals, strict=True)}
+    starts = [group_means(values, row, k, sample.weights) for k, row in enumerate(labels, 1)]
+    counted = count(rows, space, starts, workers, assign=refit.predict)
+    by_k = {k: fit.moved(space.as_centers(fit.means)) for k, fit in enumerate(counted, 1)}
     return ClustererFits(by_k, by_k[1].wcss, rows, space, workers, refit), labels
-
-
-def _label_block(block: Block, space: Space, refit: ClustererRefit) -> np.ndarray:
-    return refit.predict(space.apply(block.values))[0]
-
-
-def _tally_block(
-    block: Block, space: Space, refit: ClustererRefit, origins: list[np.ndarray]
-) -> list[np.ndarray]:
-    """For each k, a row for each cluster: its weight, its sum of squares and its sums, about `origins`."""
-    values, tallies = space.apply(block.values), []
-    for origin, labels in zip(origins, refit.predict(values), strict=True):
-        weights = (labels >= 0) * (1.0 if block.weights is None else block.weights)
-        labels, k = np.maximum(labels, 0), len(origin)
-        terms = np.nan_to_num(values - origin[labels]) if isinstance(values, np.ndarray) else values
-        sizes, squares = (
-            np.bincount(labels, weights, k),
-            np.bincount(labels, weights * squared_norms(terms), k),
-        )
-        tallies.append(np.c_[sizes, squares, group_means(terms, labels, k, weights) * sizes[:, None]])
-    return tallies
-
-
-def _fit(origin: np.ndarray, tally: np.ndarray, space: Space) -> Fit:
-    sizes, squares, shift = tally[:, 0], tally[:, 1], tally[:, 2:] / np.maximum(tally[:, :1], 1e-300)
-    means = origin + shift
-    centers = unit_length(means) if space.cosine else means
-    wcss = squares.sum() + sizes @ (squared_norms(centers - means) - squared_norms(shift))
-    return Fit(centers, max(float(wcss), 0.0), sizes)

@@ -1,7 +1,7 @@
 """Fits at several k that cover all rows, and how starts found on a sample become such fits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,14 @@ import numpy as np
 from whichk.data.columns.space import Space, squared_norms
 from whichk.engines.rows import Rows
 from whichk.engines.threads import Workers
-from whichk.fitting.passes import Fit, label_rows, nearest_centers, polish
+from whichk.fitting.outliers import Fence, flagger
+from whichk.fitting.passes import label_rows, nearest_centers, squares_to
+from whichk.fitting.polish import Fit, polish
 from whichk.fitting.sample import Sample
 
 PASS_BUDGET = 2**32  # multiply-adds to spend on polishing, beyond the two passes that always run
 MAX_PASSES = 30
+POLISH_TOLERANCE = 5e-5  # the gain, as a share of the WCSS, that is not worth another pass
 RESERVE_PASSES = 8
 RESERVE_PER_CENTER = 5000  # with so many rows, a centre's error adds about 0.03 % to its WCSS
 CONVERGED_ROWS = 4096  # up to here, iterating until no row moves costs next to nothing
@@ -36,6 +39,7 @@ class Fits:
     rows: Rows
     space: Space
     workers: Workers
+    fence: Fence | None = field(default=None, kw_only=True)  # rows beyond it count only in the sizes
 
     @property
     def ks(self) -> np.ndarray:
@@ -52,6 +56,16 @@ class Fits:
     @property
     def variance_explained(self) -> np.ndarray:
         return self.bss / (self.tss or 1)
+
+    @property
+    def n_outliers(self) -> float:
+        """Over all rows: their number, or their total weight."""
+        fit = next(iter(self.by_k.values()))
+        return float((fit.sizes - fit.mass).sum())
+
+    def outliers(self) -> Any:
+        """Whether each row is an outlier, computed on demand."""
+        return self.rows.per_row(flagger(self.space, self.fence), self.workers)
 
     def centers_at(self, k: int) -> np.ndarray:
         """(k, columns), in the input's units."""
@@ -82,55 +96,55 @@ def fit_all_rows(
     workers: Workers,
     *,
     anchor: int = 1,
-    frozen: bool = False,
+    fence: Fence | None = None,
+    leader: Fit | None = None,
 ) -> Fits:
     """Polish `starts`, sorted by k and beginning at 1, so that no cluster is empty and WCSS never rises.
 
-    The fit at `anchor` is never the one to give way. `frozen` centres are only counted, not moved.
+    The fit at `anchor` is never the one to give way. A finished `leader` may take the place of k = 1.
     """
     cost = sample.n_rows * sample.values.shape[1] * sum(map(len, starts))
-    passes = 1 if frozen else int(np.clip(PASS_BUDGET // cost, 2, MAX_PASSES))
-    tolerance = 0 if sample.n_rows <= CONVERGED_ROWS else 5e-5
-    if sample.reserve and not frozen:
-        starts = [
-            fit.centers for fit in polish(sample.reserve, space, starts, workers, RESERVE_PASSES, tolerance)
-        ]
+    passes = int(np.clip(PASS_BUDGET // max(cost, 1), 2, MAX_PASSES))
+    tolerance = 0 if sample.n_rows <= CONVERGED_ROWS else POLISH_TOLERANCE
+
+    def polished(rows: Rows, starts: list[np.ndarray], passes: int) -> list[Fit]:
+        return polish(rows, space, starts, workers, passes, tolerance, fence)
+
+    if sample.reserve and starts:
+        starts = [fit.centers for fit in polished(sample.reserve, starts, RESERVE_PASSES)]
         if sample.reserve.n_rows >= RESERVE_PER_CENTER * len(starts[-1]):
             passes = 1
-    fits = polish(rows, space, starts, workers, passes, tolerance)
+    fits = ([leader] if leader else []) + (polished(rows, starts, passes) if starts else [])
     pivot = next((i for i, fit in enumerate(fits) if len(fit.centers) == anchor), 0)
     for i in range(pivot - 1, 0, -1):
         if fits[i].wcss < fits[i + 1].wcss:
-            largest = np.argsort(-fits[i + 1].sizes)[: len(fits[i].centers)]
-            [fits[i]] = polish(rows, space, [fits[i + 1].centers[largest]], workers, 1, tolerance)
+            largest = np.argsort(-fits[i + 1].mass)[: len(fits[i].centers)]
+            [fits[i]] = polished(rows, [fits[i + 1].centers[largest]], 1)
     kept = fits[:1]
     for fit in fits[1:]:
-        if not fit.sizes.all() or fit.wcss > kept[-1].wcss:
-            grown = _grown(kept[-1].centers, len(fit.centers), space.apply(sample.values), space.cosine)
-            [fit] = polish(rows, space, [grown], workers, passes, tolerance)
-            if not fit.sizes.all():  # there are no more distinct rows
+        if not fit.mass.all() or fit.wcss > kept[-1].wcss:
+            values = space.apply(sample.values)
+            values = values[~fence.excludes(values)] if fence else values
+            [fit] = polished(rows, [_grown(kept[-1].centers, len(fit.centers), values, space.cosine)], passes)
+            if not fit.mass.all():  # there are no more distinct rows
                 break
         kept.append(fit)
     by_k = {len(fit.centers): _largest_first(fit) for fit in kept}
-    return Fits(by_k, kept[0].wcss, rows, space, workers)
+    return Fits(by_k, kept[0].wcss, rows, space, workers, fence=fence)
 
 
 def _grown(centers: np.ndarray, k: int, values: Any, cosine: bool) -> np.ndarray:
     """`centers` and the rows farthest from them, which cannot have a higher WCSS than `centers` alone."""
-    lengths = squared_norms(values)
-    can_lead = lengths > 0.5 if cosine else True  # a row of zeros points nowhere
+    squares = squares_to(values, centers, labels := nearest_centers(values, [centers])[0])
+    squares *= squared_norms(values) > 0.5 if cosine else 1  # a row of zeros points nowhere
     while len(centers) < k:
-        labels = nearest_centers(values, [centers])[0]
-        if isinstance(values, np.ndarray):
-            farthest = values[(squared_norms(values - centers[labels]) * can_lead).argmax()]
-        else:
-            products = (values @ centers.T)[np.arange(len(labels)), labels]
-            squares = lengths - 2 * products + squared_norms(centers)[labels]
-            farthest = values[[(squares * can_lead).argmax()]].toarray()
+        farthest = values[[squares.argmax()]]
+        farthest = farthest if isinstance(farthest, np.ndarray) else farthest.toarray()
+        squares = np.minimum(squares, squares_to(values, farthest, 0 * labels))
         centers = np.vstack([centers, farthest])
     return centers
 
 
 def _largest_first(fit: Fit) -> Fit:
     order = np.lexsort((fit.centers[:, 0], -fit.sizes))
-    return Fit(fit.centers[order], fit.wcss, fit.sizes[order])
+    return Fit(fit.centers[order], fit.wcss, fit.sizes[order], fit.mass[order], fit.means[order])

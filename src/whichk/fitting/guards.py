@@ -7,6 +7,7 @@ import numpy as np
 from whichk.data import Table
 from whichk.data.limits import check_memory
 from whichk.engines.threads import Workers
+from whichk.fitting.routes import ks_to_fit
 from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
 from whichk.wording import column_label
 
@@ -19,16 +20,16 @@ def checked_sample(table: Table, seed: int, top: int, workers: Workers) -> Sampl
     workers.report("Reading the rows")
     sample = draw_sample(table.rows, seed, workers)
     _check_magnitudes(sample, table.schema.features)
-    check_room(sample, top)
+    check_room(sample, ks_to_fit(top, ()))
     return filled(as_repeats(sample))
 
 
-def check_room(sample: Sample, top: int) -> None:
-    """Refuse if the centres for k = 1..top cannot fit in memory."""
-    top, width = min(top, len(sample)), sample.values.shape[1]
+def check_room(sample: Sample, ks: Sequence[int]) -> None:
+    """Refuse if the centres for these k cannot fit in memory."""
+    ks, width = [k for k in ks if k <= len(sample)] or [1], sample.values.shape[1]
     check_memory(
-        CENTER_COPIES * 8 * width * top * (top + 1) // 2,
-        f"Fitting every k up to {top:,} in {width:,} columns",
+        CENTER_COPIES * 8 * width * sum(ks),
+        f"Fitting k up to {max(ks):,} in {width:,} columns",
         "Lower k, or use fewer columns.",
     )
 

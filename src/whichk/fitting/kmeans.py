@@ -11,13 +11,16 @@ import numpy as np
 from whichk.data.columns.space import Space
 from whichk.data.files import source_of
 from whichk.data.table import prepare
-from whichk.engines.rows import Rows
+from whichk.engines.rows import ArrayRows, Rows
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
-from whichk.fitting.ladder import QUICK, Ladder, best_effort
-from whichk.fitting.passes import group_means, nearest_centers
+from whichk.fitting.ladder import QUICK, Effort, Ladder, best_effort
+from whichk.fitting.passes import labels_under, nearest_centers
+from whichk.fitting.polish import means_under
 from whichk.fitting.reduce import dense_points
+from whichk.fitting.routes import ks_to_fit
 from whichk.fitting.sample import Sample, draw_sample
+from whichk.fitting.study import Ks, each_k
 from whichk.wording import listed
 
 MAX_K = 1000
@@ -102,26 +105,26 @@ def fit_kmeans(rows: Rows, space: Space, sample: Sample, ks: np.ndarray, seed: i
     rng, values = np.random.default_rng(seed), space.apply(sample.values)
     is_dense = isinstance(values, np.ndarray)
     points = values if is_dense else dense_points(values, rng)
-    ladder = Ladder(points, sample.weights, rng, workers).climb(
-        ks[-1], best_effort(points.size <= SMALL_CELLS)
-    )
-    starts = [ladder.centers(k) for k in sorted({1, *ks}) if k <= ladder.top]
+    ladder = Ladder(points, sample.weights, rng, workers)
+    ladder.reach({*ks.tolist(), *ks_to_fit(ks[-1], ks[-1:])}, best_effort(points.size <= SMALL_CELLS))
+    starts = [ladder.centers(k) for k in sorted({1, *ks}) if k in ladder]
     if len(sample) <= CONVERGED_ROWS:
         starts = ladder.settle(starts, tolerance=0)
     if not is_dense:
-        starts = lifted(starts, points, values, sample.weights)
+        starts = lifted(starts, points, ArrayRows(sample.values, sample.weights), space, workers)
     fits = fit_all_rows(rows, space, sample, starts, workers)
     if not (by_k := {k: fit for k, fit in fits.by_k.items() if k in ks}):
-        raise ValueError(f"k={ks[0]} needs as many distinct rows, but X has {ladder.top}. Lower k.")
+        n_distinct = min(len(np.unique(points, axis=0)), ks[0] - 1)
+        raise ValueError(f"k={ks[0]} needs as many distinct rows, but X has {n_distinct}. Lower k.")
     return replace(fits, by_k=by_k)
 
 
 def lifted(
-    starts: list[np.ndarray], points: np.ndarray, values: Any, weights: np.ndarray
+    starts: list[np.ndarray], points: np.ndarray, rows: Rows, space: Space, workers: Workers
 ) -> list[np.ndarray]:
-    """Centres among `points`, carried over to `values`: the same rows before their columns were reduced."""
-    labelings = zip(nearest_centers(points, starts), starts, strict=True)
-    return [group_means(values, labels, len(centers), weights) for labels, centers in labelings]
+    """Centres among `points`, carried over to `rows` in `space`: the same rows before they were reduced."""
+    labelings = labels_under(ArrayRows(points), Space(), starts, workers)
+    return means_under(rows, space, zip(map(len, starts), labelings, strict=True), workers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,14 +143,12 @@ class KMeansRefit:
 
 @dataclass(frozen=True)
 class KMeansFitter:
-    """Fits resamples and references. An `effort` of 1 comes near ten starts at each k; 3 beats them."""
+    """Fits resamples and references."""
 
-    effort: int = 1
+    effort: Effort = QUICK
     is_kmeans = True
 
-    def __call__(
-        self, points: np.ndarray, k_max: int, rng: np.random.Generator, workers: Workers
-    ) -> KMeansRefit:
-        ladder = Ladder(points, None, rng, workers).climb(k_max, QUICK._replace(rounds=self.effort))
-        ks = np.minimum(np.arange(1, k_max + 1), ladder.top)
+    def __call__(self, points: np.ndarray, ks: Ks, rng: np.random.Generator, workers: Workers) -> KMeansRefit:
+        ladder = Ladder(points, None, rng, workers).reach(ks := each_k(ks), self.effort)
+        ks = ladder.ks[ladder.ks.searchsorted(ks, "right") - 1]
         return KMeansRefit(points, [ladder.centers(k) for k in ks], np.array([ladder.wcss(k) for k in ks]))

@@ -29,9 +29,11 @@ class Effort(NamedTuple):
     chains: int
     rounds: int
     thorough: bool = False  # tries harder at which groups share a centre, where there are more groups than k
+    tolerance: float = SEARCH_TOLERANCE  # the gain, as a share of the WCSS, at which an iteration is the last
 
 
 QUICK = Effort(1, 1)  # for resamples and references: near ten starts at each k
+BRISK = Effort(1, 1, tolerance=1e-3)  # for the default methods: a few tenths of a percent above QUICK
 PLAIN, CAREFUL = Effort(2, 1), Effort(2, 2)
 
 
@@ -118,14 +120,14 @@ class Ladder:
 
     def reach(self, ks: Iterable[int], effort: Effort) -> "Ladder":
         """Fit those of `ks` that have no fit yet, from the nearest that have, in strides of any length."""
-        (chains, rounds, thorough), ks = effort, list(ks)
+        (chains, rounds, thorough, tolerance), ks = effort, list(ks)
         route, again = plan(self.ks, ks, len(self._weights))
         if not route:
             return self
         visited = [k for _, k in route]
         self._best = self._widened(self._best, visited)
         for number in range(rounds):
-            self._walk([again if number else route] * chains)
+            self._walk([again if number else route] * chains, tolerance=tolerance)
             if self._is_blurred():
                 ks += self.ks[:-SPARE_RUNGS].tolist()
                 self._points = as_points(self._centered, self._weights)
@@ -137,7 +139,7 @@ class Ladder:
             if thorough:
                 self._regroup(*self._finer(), starts=THOROUGH_STARTS, tasks=chains)
             else:
-                self._regroup(self._best, self._finest, starts=4 * chains * rounds)
+                self._regroup(self._best, self._finest, starts=4 * chains * rounds, tolerance=tolerance)
         return self
 
     def adopt(self, starts: Sequence[np.ndarray]) -> "Ladder":
@@ -184,7 +186,9 @@ class Ladder:
         reached = table.wcss[np.isfinite(table.wcss)]
         return table, cliff if (cliff := _last_cliff(reached)) >= top else len(reached)
 
-    def _regroup(self, table: Best, finest: int, starts: int, tasks: int = 1) -> None:
+    def _regroup(
+        self, table: Best, finest: int, starts: int, tasks: int = 1, tolerance: float = SEARCH_TOLERANCE
+    ) -> None:
         ks = [k for k in self.ks.tolist() if 1 < k < finest]
         if not ks:
             return
@@ -205,7 +209,7 @@ class Ladder:
         if promising := [k for k in promising if estimate[k] < 1.08 * present[k]]:
             shares = [(groups[k] == np.arange(k)[:, None]) * mass for k in promising]
             means = [share @ centers / np.maximum(share.sum(axis=1)[:, None], 1e-300) for share in shares]
-            self._walk(self._shares(promising), self._table(means))
+            self._walk(self._shares(promising), self._table(means), tolerance=tolerance)
 
     def _shares(self, ks: Iterable[int]) -> list[Route]:
         """Independent fits, dealt into as many tasks as their size is worth."""

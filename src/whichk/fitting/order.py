@@ -1,7 +1,5 @@
 """An order of rows that depends on their values alone, so that shuffling a table cannot change its answer."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from whichk.fitting.sample import Sample
@@ -17,5 +15,4 @@ def in_value_order(sample: Sample) -> tuple[Sample, np.ndarray]:
 
 def in_input_order(study: Study, back: np.ndarray) -> Study:
     """For the methods: a user's own may hold something else about each row, such as a target."""
-    labels = study.labels.take(back, axis=1)
-    return replace(study, points=study.points[back], weights=study.weights[back], labels=labels)
+    return study.take(back)

@@ -10,6 +10,8 @@ Route = list[tuple[int, int]]  # steps from the fit at one k to a fit at another
 SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
 SPARE_SHARE = 0.15  # after a stride, groups may still share a centre until so many more have been added
 MAX_STRIDE = 1.5  # the most that one step multiplies the centres by
+EVERY_K_UP_TO = 50  # a longer range is fitted in strides
+FIRST_KS, STRIDE, AROUND = 20, 1.2, 2  # which keep every k to the first, and so many around each candidate
 REVISITED = 4  # old rungs just below new ones, which often gain from them
 
 
@@ -19,6 +21,17 @@ def strided(low: int, high: int, factor: float) -> list[int]:
     while ks[-1] < high:
         ks.append(min(high, max(ks[-1] + 1, int(ks[-1] * factor))))
     return ks
+
+
+def ks_to_fit(top: int, candidates: Iterable[int]) -> list[int]:
+    """Enough k up to `top` to draw its curves, and all of those that decide the answer."""
+    if top <= EVERY_K_UP_TO:
+        return list(range(1, top + 1))
+    return sorted({*range(1, FIRST_KS), *strided(FIRST_KS, top, STRIDE), *around(candidates, top)})
+
+
+def around(candidates: Iterable[int], top: int) -> set[int]:
+    return {k for each in candidates for k in range(max(1, each - AROUND), min(top, each + AROUND) + 1)}
 
 
 def plan(held: Iterable[int], wanted: Iterable[int], limit: int) -> tuple[Route, Route]:

@@ -16,7 +16,7 @@ def _find_partner(centers: np.ndarray, merging: np.ndarray, a: int, count: int, 
         cost = 0.0
         for j in range(centers.shape[1]):
             cost += (centers[a, j] - centers[b, j]) ** 2
-        draw = draw * 61.8034 + 0.618034
+        draw = draw * 61.8034 + 0.618034 * (draw > 0)
         draw -= int(draw)
         cost *= (3 + draw) * mass[a] * mass[b] / (mass[a] + mass[b])
         if cost < costs[a]:
@@ -24,11 +24,12 @@ def _find_partner(centers: np.ndarray, merging: np.ndarray, a: int, count: int, 
     return draw
 
 
-@kernel(inner=True)
-def merge_centers(centers: np.ndarray, merging: np.ndarray, count: int, k: int, draw: float) -> None:
-    """Make the first `count` centres into k, with some noise in the costs so that no two walks are alike.
+@kernel()
+def join_pairs(centers: np.ndarray, merging: np.ndarray, count: int, k: int, draw: float) -> None:
+    """Join the first `count` centres until k are left. A `draw` above 0 adds noise, so that walks differ.
 
-    `merging[0]` holds their masses, and its other two rows are scratch. Most centres keep their place.
+    `merging` is (3, centres), and starts with their masses. A centre that has joined another is left with
+    minus the number of centres then left in its first row, and with that other centre in its second.
     """
     mass, partner, costs = merging[0], merging[1], merging[2]
     for a in range(count):
@@ -42,12 +43,18 @@ def merge_centers(centers: np.ndarray, merging: np.ndarray, count: int, k: int, 
         for j in range(centers.shape[1]):
             centers[keep, j] += share * (centers[drop, j] - centers[keep, j])
         mass[keep] += mass[drop]
-        mass[drop], costs[drop] = -1, np.inf
+        mass[drop], partner[drop], costs[drop] = -left, keep, np.inf
         # A union is never a cheaper partner than both its parts were, so the other pairs stand.
         for a in range(drop if left > k else 0):
             if mass[a] >= 0 and (partner[a] == keep or partner[a] == drop):
                 draw = _find_partner(centers, merging, a, count, draw)
-    last = count
+
+
+@kernel(inner=True)
+def merge_centers(centers: np.ndarray, merging: np.ndarray, count: int, k: int, draw: float) -> None:
+    """`join_pairs`, with the k centres brought to the front. Most keep their place."""
+    join_pairs(centers, merging, count, k, draw)
+    mass, last = merging[0], count
     for hole in range(k):
         while mass[hole] < 0:
             last -= 1

@@ -43,10 +43,10 @@ class Score:
         return f"Score({self.name}, best={self.best!r})"
 
     def evaluate(self, study: Study) -> Curve:
-        sample = draw(study, len(study.points), narrow=False)
+        sample = draw(study, len(study.points), narrow=False, with_outliers=True)
         scores = np.full(len(study.ks), np.nan)
         for k in study.allowed[study.allowed > 1]:
-            value = self.function(sample.points.copy(), sample.labels[k - 1].copy())
+            value = self.function(sample.points.copy(), sample.labels_at(k).copy())
             if not isinstance(value, Real):
                 raise TypeError(f"The method {self.name!r} must return a number, not {type(value).__name__}.")
             scores[k - 1] = value

@@ -1,4 +1,4 @@
-"""A close look at one clustering: which rows and clusters are weak, merged or chopped."""
+"""A close look at one clustering: which rows and clusters are weak, hold two groups or share one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Diagnostics:
 
     @property
     def sentences(self) -> tuple[str, ...]:
-        lines = [f"The mean silhouette at k = {self.k} is {self.mean:.2f}, which is {self.quality}."]
+        lines = [f"The mean silhouette at k = {self.k} is {self.mean:.3f}, which is {self.quality}."]
         if self.badly_placed_share:
             share = f"{self.badly_placed_share:.1%}" if self.badly_placed_share >= 0.001 else "Under 0.1%"
             lines.append(f"{share} of the rows are nearer to another cluster than to their own.")
@@ -66,10 +66,14 @@ class Diagnostics:
                 f"Sizes are uneven: cluster {large} is {ratio:,.0f} times as large as cluster {small}."
             )
         if self.merged:
-            verb, pronoun = ("looks", "it") if len(self.merged) == 1 else ("look", "each")
-            lines.append(f"{_clusters(self.merged)} {verb} merged: a clear gap runs through {pronoun}.")
+            each, pronoun = ("seems", "it") if len(self.merged) == 1 else ("each seem", "each")
+            lines.append(
+                f"{_clusters(self.merged)} {each} to hold two groups: "
+                f"a valley with few rows runs through {pronoun}."
+            )
         lines += [
-            f"{_clusters(pieces)} look chopped from one group: no gap parts them." for pieces in self.chopped
+            f"{_clusters(pieces)} seem to be pieces of one group: no valley parts them."
+            for pieces in self.chopped
         ]
         return tuple(lines)
 
@@ -82,11 +86,15 @@ def diagnose(study: Study, k: int) -> Diagnostics:
     """Examine the clustering at `k`, which must be from 2 to the largest k of the study."""
     if not 2 <= k <= len(study.ks):
         raise ValueError(f"k={k!r} has no silhouettes. Use a k from 2 to {len(study.ks)}.")
-    labels, weights = study.labels_at(k), study.weights
+    labels, weights = study.labels_at(k), study.weights * ~study.outliers
     values = study_silhouettes(study, labels[None])[0]
     with np.errstate(invalid="ignore"):
         means = np.bincount(labels, values * weights, k) / np.bincount(labels, weights, k)
-    merged = study.workers.map(lambda j: _looks_merged(study, labels == j, study.rng("merged", j)), range(k))
+    rows = _distinct(study)
+    points, own = study.points[rows], labels[rows]
+    merged = study.workers.map(
+        lambda j: _looks_merged(study, points[own == j], study.rng("merged", j)), range(k)
+    )
     return Diagnostics(
         k,
         values,
@@ -96,12 +104,18 @@ def diagnose(study: Study, k: int) -> Diagnostics:
         float(np.average(values, weights=weights)),
         float(np.average(values < 0, weights=weights)),
         tuple(np.flatnonzero(merged).tolist()),
-        _chopped(study.points, labels, k),
+        _chopped(points, own, k),
     )
 
 
-def _looks_merged(study: Study, members: np.ndarray, rng: np.random.Generator) -> bool:
-    points = study.points[rng.permutation(np.flatnonzero(members))[:MAX_SPLIT_ROWS]]
+def _distinct(study: Study) -> np.ndarray:
+    """The rows to look for valleys among. The copies that stand for a weight are no further evidence."""
+    rows = np.flatnonzero(~study.outliers)
+    return rows if study.positions is None else rows[np.unique(study.positions[rows], return_index=True)[1]]
+
+
+def _looks_merged(study: Study, points: np.ndarray, rng: np.random.Generator) -> bool:
+    points = points[rng.permutation(len(points))[:MAX_SPLIT_ROWS]]
     if len(points) < MIN_ROWS:
         return False
     sides = study.fitter(points, 2, rng, study.workers).labels[1]

@@ -49,7 +49,7 @@ class Elbow:
         picks = self._picks(study)
         curve = Curve(
             study.wcss.copy(),
-            picks[self.rule],
+            **rules.picked(study, lambda among: self._picks(among)[self.rule]),
             title="Elbow",
             reading="The within-cluster sum of squares falls as clusters are added. "
             "Look for the bend after which a further cluster gains little.",
@@ -59,7 +59,8 @@ class Elbow:
         return _with_spread(curve, study, self.n_runs) if self.n_runs else curve
 
     def _picks(self, study: Study) -> dict[str, int | None]:
-        wcss = rules.positive(study.wcss)
+        # Merged clusters, which stand in for a skipped k, would leave false bends at the fitted ones.
+        wcss = np.interp(study.ks, study.fitted, rules.positive(study.wcss)[study.fitted - 1])
         if wcss[-1] >= wcss[0]:
             return dict.fromkeys(RULES)
         shares = THRESHOLDS | ({self.rule: self.threshold} if self.threshold else {})
@@ -90,10 +91,11 @@ def _knees(height: np.ndarray) -> np.ndarray:
 
 
 def _with_spread(curve: Curve, study: Study, n_runs: int) -> Curve:
-    sample = draw(study, len(study.points), narrow=False)
-    runs = np.array(
-        study.workers.map(lambda i: study.refit(sample.points, study.rng("elbow", i)).wcss, range(n_runs))
+    sample, ks = draw(study, len(study.points), narrow=False), study.fitted
+    fits = study.workers.map(
+        lambda i: study.refit(sample.points, study.rng("elbow", i), ks).wcss, range(n_runs)
     )
+    runs = study.over_ks(np.array(fits), ks)
     runs = runs / rules.positive(runs)[:, :1] * study.wcss[0]
     return replace(
         curve,

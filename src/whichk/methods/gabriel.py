@@ -53,8 +53,8 @@ class Gabriel:
         scores = folds.mean(axis=0)
         return Curve(
             scores,
-            rules.highest(-scores, study),
-            folds.std(axis=0, ddof=1) / np.sqrt(len(folds)),
+            **rules.best_of(-scores, study),
+            errors=folds.std(axis=0, ddof=1) / np.sqrt(len(folds)),
             title="Gabriel cross-validation",
             reading="It shows the error with which the clusters predict half the columns of unseen rows "
             "from the other half. Lower is better.",

@@ -1,7 +1,7 @@
 """The gap statistic (Tibshirani, Walther & Hastie 2001)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,10 +10,13 @@ from whichk.fitting.reduce import principal_axes
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.rules import after
-from whichk.methods.subsample import check_max_rows, draw
+from whichk.methods.subsample import Subsample, brief_ks, brief_rows, brisk, check_max_rows, draw
 
 RULES = ("one_se", "first_max", "global_max", "first_se_max", "global_se_max")
+FEWEST_REFS, FIRST_REFS = 5, 20  # from 20, the p-value can fall below 0.05
+BRIEF_BUDGET = 2e8  # multiply-adds for one assignment at every k, over all references
+
+Uniform = Callable[[np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +51,36 @@ class Gap:
         check_max_rows(self.max_rows)
 
     def evaluate(self, study: Study) -> Curve:
-        sample = draw(study, self.max_rows, narrow=self.reference == "pca")
+        sample = self._sample(study)
         if len(sample.points) < 3 or not np.ptp(sample.points, axis=0).any():
             raise CannotRun("It needs at least 3 rows that are not all the same.")
-        uniform = _uniform_like(sample.points, self.reference == "pca", study.cosine)
+        logs, notes = self._logs(
+            study, sample, _uniform_like(sample.points, self.reference == "pca", study.cosine)
+        )
+        logs[:, study.ks >= len(sample.points)] = np.nan
+        gaps, errors = gap_statistic(logs[0], logs[1:])
+        return Curve(
+            gaps,
+            **rules.picked(study, lambda among: gap_picks(gaps, errors, among)[self.rule]),
+            errors=errors,
+            title="Gap statistic",
+            reading="It shows how much tighter the clusters are than those found in uniform data. "
+            "Look for the first k after which the gap stops rising by more than its error.",
+            notes=(*sample.notes, *notes),
+            details={
+                "best": "max",
+                "observed": logs[0],
+                "expected": logs[1:].mean(axis=0),
+                "p_value": _p_value(logs),
+                "picks": gap_picks(gaps, errors, study),
+            },
+        )
+
+    def _sample(self, study: Study) -> Subsample:
+        return draw(study, self.max_rows, narrow=self.reference == "pca")
+
+    def _logs(self, study: Study, sample: Subsample, uniform: Uniform) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Log WCSS of the data and then of each reference, and the notes on them."""
 
         def fit(number: int) -> np.ndarray:
             rng = study.rng("gap", number)
@@ -60,26 +89,40 @@ class Gap:
             # Unless the study's own fits are of the same kind and size as those of the references.
             return study.refit(sample.points, rng).wcss if sample.notes or study.cosine else study.wcss
 
-        logs = np.log(rules.positive(np.array(study.workers.map(fit, range(self.n_refs + 1)))))
-        logs[:, study.ks >= len(sample.points)] = np.nan
-        gaps, errors = gap_statistic(logs[0], logs[1:])
-        picks = gap_picks(gaps, errors, study)
-        return Curve(
-            gaps,
-            picks[self.rule],
-            errors,
-            title="Gap statistic",
-            reading="It shows how much tighter the clusters are than those found in uniform data. "
-            "Look for the first k after which the gap stops rising by more than its error.",
-            notes=sample.notes,
-            details={
-                "best": "max",
-                "observed": logs[0],
-                "expected": logs[1:].mean(axis=0),
-                "p_value": _p_value(logs),
-                "picks": picks,
-            },
-        )
+        return np.log(rules.positive(np.array(study.workers.map(fit, range(self.n_refs + 1))))), ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefGap(Gap):
+    """The default: more references only while they could change the pick, and fewer k in a long range."""
+
+    def _sample(self, study: Study) -> Subsample:
+        return draw(study, brief_rows(study))
+
+    def _logs(self, study: Study, sample: Subsample, uniform: Uniform) -> tuple[np.ndarray, tuple[str, ...]]:
+        study, ks = brisk(study), brief_ks(study)
+        # Uniform data has a smooth curve, which needs no fits of its own around the candidates.
+        smooth = brief_ks(replace(study, candidates=()))
+
+        def fit(number: int) -> np.ndarray:
+            rng = study.rng("gap", number)
+            points, own = (uniform(rng), smooth) if number else (sample.points, ks)
+            logs = np.log(rules.positive(study.refit(points, rng, own).wcss))
+            return study.over_ks(np.interp(np.log(ks), np.log(own), logs), ks)
+
+        n_refs = int(np.clip(BRIEF_BUDGET // (sample.points.size * smooth.sum()), FEWEST_REFS, self.n_refs))
+        logs = study.workers.map(fit, range(min(n_refs, FIRST_REFS) + 1))
+        if len(logs) <= n_refs and _is_close_call(np.array(logs), study):
+            logs += study.workers.map(fit, range(len(logs), n_refs + 1))
+        some = f", at {len(ks)} values of k" * (len(ks) < len(study.ks))
+        return np.array(logs), (f"Computed against {len(logs) - 1} reference sets{some}.",)
+
+
+def _is_close_call(logs: np.ndarray, study: Study) -> bool:
+    """Whether the default rule stops elsewhere if each error is off by as much as it may well be."""
+    gaps, errors = gap_statistic(logs[0], logs[1:])
+    doubt = 2 / np.sqrt(len(logs))
+    return len({gap_picks(gaps, errors * (1 + off), study)["one_se"] for off in (-doubt, doubt)}) > 1
 
 
 def gap_statistic(observed: np.ndarray, references: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -96,6 +139,9 @@ def gap_picks(gaps: np.ndarray, errors: np.ndarray, study: Study) -> dict[str, i
     def stop(floor: np.ndarray) -> int | None:
         return rules.first(gaps >= floor, study) or rules.last(known, study)
 
+    def after(curve: np.ndarray) -> np.ndarray:
+        return study.over_ks(rules.after(curve[known]), study.ks[known])
+
     def near(k: int | None) -> int | None:
         return k and stop(gaps[k - 1] - errors[k - 1])
 
@@ -103,9 +149,7 @@ def gap_picks(gaps: np.ndarray, errors: np.ndarray, study: Study) -> dict[str, i
     return dict(zip(RULES, (stop(after(gaps - errors)), local, top, near(local), near(top)), strict=True))
 
 
-def _uniform_like(
-    points: np.ndarray, rotate: bool, cosine: bool
-) -> Callable[[np.random.Generator], np.ndarray]:
+def _uniform_like(points: np.ndarray, rotate: bool, cosine: bool) -> Uniform:
     centre = points.mean(axis=0)
     axes = principal_axes(points - centre) if rotate else np.eye(len(centre))
     aligned = (points - centre) @ axes

@@ -38,7 +38,7 @@ class Index:
         scores = np.where(study.ks < len(study.points), np.append(np.nan, values), np.nan)
         return Curve(
             scores,
-            rules.highest(scores if self.best == "max" else -scores, study),
+            **rules.best_of(scores if self.best == "max" else -scores, study),
             title=self.title,
             reading=f"{self.meaning} {'Higher' if self.best == 'max' else 'Lower'} is better.",
             notes=notes,
@@ -58,10 +58,13 @@ class CentreIndex(Index):
         if self.formula is partition.calinski_harabasz:
             rules.counted_rows(study)
 
-        def at(labels: np.ndarray) -> float:
+        study = study.inliers
+
+        def at(k: int) -> float:
+            labels = study.labels_at(k)
             return self.of(Partition.of(study.points, labels, study.weights, study.cosine), study.workers)
 
-        return np.array(study.workers.map(at, study.labels[1:])), weighted_notes(study)
+        return np.array(study.workers.map(at, study.ks[1:])), weighted_notes(study)
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,10 @@ class _Criterion:
         return kmeans_likelihoods(study)
 
     def _curve(self, study: Study, model: Likelihoods, penalty: np.ndarray, title: str, caveat: str) -> Curve:
-        scores = penalty - 2 * model.log_likelihood
+        scores = study.over_ks((penalty - 2 * model.log_likelihood)[study.fitted - 1], study.fitted)
         return Curve(
             scores,
-            rules.highest(-scores, study),
+            **rules.best_of(-scores, study),
             title=f"{title} of Gaussian mixtures" if self.mixture else title,
             reading=f"It weighs the fit against the number of parameters, and lower is better. {caveat}",
             notes=model.notes,
@@ -92,6 +92,6 @@ class ICL(_Criterion):
 def kmeans_likelihoods(study: Study) -> Likelihoods:
     wcss, n, d = rules.kmeans_wcss(study), rules.counted_rows(study), rules.dimensions(study)
     freedom = d * np.where(study.ks < n, n - study.ks, np.nan)
-    shares = np.array([sizes[sizes > 0] @ np.log(sizes[sizes > 0] / n) for sizes in study.sizes])
+    shares = np.array([sizes[sizes > 0] @ np.log(sizes[sizes > 0] / n) for sizes in study.inliers.sizes])
     log_likelihood = shares - n * d / 2 * np.log(2 * np.pi * wcss / freedom) - freedom / 2
     return Likelihoods(log_likelihood, study.ks * (d + 1.0), np.zeros(len(wcss)), n)

@@ -24,6 +24,7 @@ class Curve:
     reading: str = ""  # two sentences on how to read the curve
     notes: tuple[str, ...] = ()  # such as the sample that it worked on
     details: Mapping[str, Any] = field(default_factory=dict)  # further curves and figures, by name
+    favourite: int | None = None  # the pick if every k were allowed
 
 
 @runtime_checkable

@@ -3,21 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
 
 from whichk.data.table import as_several
+from whichk.engines.threads import Workers
 from whichk.fitting.study import Study
 from whichk.methods.custom import Score
 from whichk.methods.elbow import Elbow
 from whichk.methods.gabriel import Gabriel
-from whichk.methods.gap import Gap
+from whichk.methods.gap import BriefGap, Gap
 from whichk.methods.indices import INDICES
 from whichk.methods.information import AIC, BIC, ICL
 from whichk.methods.protocol import CannotRun, Curve, Method
-from whichk.methods.silhouette import Silhouette
-from whichk.methods.stability import Bootstrap, CrossValidation, PredictionStrength, Stability
+from whichk.methods.silhouette import BriefSilhouette, Silhouette
+from whichk.methods.stability import (
+    Bootstrap,
+    BriefPredictionStrength,
+    CrossValidation,
+    PredictionStrength,
+    Stability,
+)
 from whichk.methods.tendency import Hopkins
 from whichk.methods.wcss_indices import FK, Hartigan, Jump, KrzanowskiLai
 
@@ -44,7 +52,9 @@ _METHODS: tuple[Method, ...] = (
     Hopkins(),
 )
 NAMES = tuple(method.name for method in _METHODS)
-DEFAULT = ("elbow", "silhouette", "gap", "aic", "bic", "prediction_strength")
+# These are shown beside the verdict rather than deciding k, so they do no more than their picks need.
+_BRIEF: tuple[Method, ...] = (Elbow(), BriefSilhouette(), BriefGap(), AIC(), BIC(), BriefPredictionStrength())
+DEFAULT = tuple(method.name for method in _BRIEF)
 _BY_NAME = dict(zip(NAMES, _METHODS, strict=True))
 _BY_NAME["xie_beni"] = _BY_NAME["ray_turi"]  # equal on hard labels, so they must not count twice
 
@@ -55,7 +65,7 @@ def resolve(methods: Any = None) -> list[Method]:
     Takes one or several; None is the default set. One that is given twice runs once.
     """
     found: dict[str, Method] = {}
-    for method in map(_resolve_one, DEFAULT if methods is None else as_several(methods)):
+    for method in map(_resolve_one, _BRIEF if methods is None else as_several(methods)):
         if found.setdefault(method.name, method) != method:
             raise ValueError(f"methods has two called {method.name!r}. Give one another name, with name=.")
     if not found:
@@ -87,13 +97,20 @@ def evaluate(methods: Sequence[Method], study: Study) -> tuple[dict[str, Curve],
     """The curve of each method that can run, and the reason for each that cannot."""
     if not study.wcss[0] > 0:
         return {}, {method.name: "All rows are the same." for method in methods}
-    curves, skipped = {}, {}
+    curves, skipped, failures = {}, {}, []
     for method in methods:
         study.workers.report(f"Scoring: {method.name.replace('_', ' ')}")
         try:
             curves[method.name] = _checked(method.evaluate(study), method.name, study)
         except CannotRun as reason:
             skipped[method.name] = str(reason)
+        except Exception as error:
+            if any(frame.f_code is Workers.report.__code__ for frame, _ in walk_tb(error.__traceback__)):
+                raise  # the progress function cancels the work
+            skipped[method.name] = f"It failed with {type(error).__name__}: {str(error).rstrip('.')}."
+            failures.append(error)
+    if failures and not curves:  # there is no answer to save, and the traceback helps
+        raise failures[0]
     return curves, skipped
 
 
@@ -108,4 +125,9 @@ def _checked(curve: Curve, name: str, study: Study) -> Curve:
     if curve.pick is not None and curve.pick not in study.allowed:
         raise ValueError(f"The method {name!r} picked k={curve.pick!r}. Pick one of study.allowed, or None.")
     pick = None if curve.pick is None else int(curve.pick)
-    return replace(curve, scores=scores, errors=errors, pick=pick, title=curve.title or name)
+    # A user's method is known only by its pick. No method prefers a k that it compared with no other.
+    favourite = curve.favourite or (pick if len(study.allowed) > 1 else None)
+    favourite = favourite if np.count_nonzero(~np.isnan(scores)) > 1 or len(study.allowed) > 1 else None
+    return replace(
+        curve, scores=scores, errors=errors, pick=pick, favourite=favourite, title=curve.title or name
+    )

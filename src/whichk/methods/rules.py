@@ -1,6 +1,7 @@
 """What methods have in common: picking from a curve, checking options, and saying why they do not apply."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +12,16 @@ from whichk.methods.protocol import CannotRun
 
 EXACT_FIT = 1e-20  # of the total sum of squares: what a WCSS of 0 counts as, so that its log is finite
 RANK_ROWS = 4000
+
+
+def picked(study: Study, rule: Callable[[Study], int | None]) -> dict[str, Any]:
+    """A curve's `pick` among the allowed k, and its `favourite` among all, by one `rule`."""
+    return {"pick": rule(study), "favourite": rule(replace(study, allowed=study.fitted))}
+
+
+def best_of(merit: np.ndarray, study: Study) -> dict[str, Any]:
+    """`picked`, by the highest merit."""
+    return picked(study, lambda among: highest(merit, among))
 
 
 def highest(scores: np.ndarray, study: Study) -> int | None:
@@ -56,7 +67,7 @@ def counted_rows(study: Study) -> float:
         raise CannotRun(
             "It reads weights as counts of rows, but they average less than 1. Scale them to real counts."
         )
-    return study.n_rows
+    return study.inliers.n_rows
 
 
 def dimensions(study: Study) -> int:
@@ -65,7 +76,7 @@ def dimensions(study: Study) -> int:
     def count() -> int:
         if study.n_columns > study.points.shape[1]:
             return study.n_columns
-        points = study.points[:: len(study.points) // RANK_ROWS + 1]
+        points = study.inliers.points[:: len(study.points) // RANK_ROWS + 1]
         points = points[:, np.ptp(points, axis=0) > 0]
         if not 1 < points.shape[1] < len(points):  # too few rows to tell
             return points.shape[1]

@@ -14,6 +14,7 @@ from whichk.methods.indices import Index
 from whichk.methods.partition import Partition
 from whichk.methods.registry import NAMES, resolve
 from whichk.methods.silhouette import Silhouette, cluster_sums, compare, silhouettes
+from whichk.methods.subsample import covering
 from whichk.methods.tendency import hopkins_statistic
 
 
@@ -53,15 +54,19 @@ def silhouette_score(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> float:
-    """The mean of `silhouette_samples`; with `sample_size`, of that many random rows among themselves."""
+    """The mean of `silhouette_samples`; with `sample_size`, of that many random rows among themselves.
+
+    A cluster that gets under two of those rows is drawn from again, and weighted back.
+    """
     points, labels, weights = _checked(X, labels, sample_weight)
     if sample_size is not None:
         from sklearn.utils import check_random_state
 
         rules.check_count("sample_size", sample_size, 3)
-        rows = check_random_state(random_state).permutation(len(labels))[:sample_size]
+        order = check_random_state(random_state).permutation(len(labels))
+        rows, shares = covering(labels, order, sample_size, 2)
         points = points[rows][:, rows] if metric == "precomputed" else points[rows]
-        points, labels, weights = _checked(points, labels[rows], weights[rows])
+        points, labels, weights = _checked(points, labels[rows], weights[rows] * shares)
     return float(np.average(_silhouettes(points, labels, weights, metric, Workers(n_jobs)), weights=weights))
 
 

@@ -1,6 +1,6 @@
 """The silhouette (Rousseeuw 1987) of rows, clusters and whole clusterings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from whichk.fitting.neighbours import normalised
 from whichk.fitting.study import Study
 from whichk.methods import distances, rules
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.subsample import weighted_notes
+from whichk.methods.subsample import brief_rows, covering, weighted_notes
 
+BRIEF_ROWS, WORTH_SAMPLING, LEAST_PER_CLUSTER = 7000, 1.5, 10  # a mean is then good to about 0.002
 QUALITY_BANDS = ((0.7, "excellent"), (0.5, "good"), (0.25, "fair"), (-1.0, "poor"))
 
 
@@ -31,10 +32,12 @@ class Silhouette:
     name: str = "silhouette"
 
     def evaluate(self, study: Study) -> Curve:
+        study = study.inliers
         if len(study.ks) < 2 or len(study.points) < 3:
             raise CannotRun("It needs at least 2 clusters and 3 rows.")
-        values = study.shared("silhouettes", lambda: study_silhouettes(study, study.labels[1:]))
-        labels, weights = study.labels[1:], study.weights
+        scored, notes = self._scored(study)
+        labels, weights = scored.labels[1:], scored.weights
+        values = scored.shared("silhouettes", lambda: study_silhouettes(scored, labels))
         sizes = cluster_sums(labels, weights)
         with np.errstate(invalid="ignore"):
             means = cluster_sums(labels, values * weights) / sizes
@@ -47,22 +50,42 @@ class Silhouette:
         errors = np.linalg.norm((values - scores[:, None]) * shares, axis=1)
 
         def by_k(curve: np.ndarray) -> np.ndarray:
-            return np.append(np.nan, np.where((counts > 1) & (counts < len(weights)), curve, np.nan))
+            return study.over_ks(
+                np.where((counts > 1) & (counts < len(weights)), curve, np.nan), study.fitted[1:]
+            )
 
         return Curve(
             by_k(scores),
-            rules.highest(by_k(scores), study),
-            by_k(errors),
+            **rules.best_of(by_k(scores), study),
+            errors=by_k(errors),
             title="Macro-averaged silhouette" if self.macro else "Silhouette",
             reading="It measures how much nearer rows are to their own cluster than to the next one. "
             "Higher is better: excellent from 0.7, good from 0.5, fair from 0.25.",
-            notes=weighted_notes(study),
+            notes=notes,
             details={
                 "best": "max",
                 "macro": by_k(np.nanmean(means, axis=1)),
                 "worst": by_k(np.nanmin(means, axis=1)),
             },
         )
+
+    def _scored(self, study: Study) -> tuple[Study, tuple[str, ...]]:
+        """The study of the rows to score, and the notes on them."""
+        return study, weighted_notes(study)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefSilhouette(Silhouette):
+    """The default: on a large table, of no more rows than it takes to find the highest."""
+
+    def _scored(self, study: Study) -> tuple[Study, tuple[str, ...]]:
+        size = max(BRIEF_ROWS, brief_rows(study))
+        if study.cosine or len(study.points) < WORTH_SAMPLING * size:  # cosines need no pairs
+            return super()._scored(study)
+        order = study.rng("silhouette").permutation(len(study.points))
+        rows, shares = covering(study.labels[-1], order, size, LEAST_PER_CLUSTER)
+        scored = replace(study.take(rows), weights=study.weights[rows] * shares)
+        return scored, (f"Computed on a sample of {len(rows):,} rows from every cluster.",)
 
 
 def quality(silhouette: float) -> str:
@@ -71,10 +94,13 @@ def quality(silhouette: float) -> str:
 
 
 def study_silhouettes(study: Study, labelings: np.ndarray) -> np.ndarray:
-    """`silhouettes` of `study.points`, in float32 once their offset and scale are gone."""
+    """`silhouettes` of `study.points`, in float32 once their offset and scale are gone.
+
+    Outliers are scored, but play no part in another row's score.
+    """
     points = study.points if study.cosine else normalised(study.points)
-    weights = study.weights / study.weights.max()
-    return silhouettes(points, labelings, weights, cosine=study.cosine, workers=study.workers)
+    weights = study.weights * ~study.outliers
+    return silhouettes(points, labelings, weights / weights.max(), cosine=study.cosine, workers=study.workers)
 
 
 def silhouettes(

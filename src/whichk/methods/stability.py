@@ -2,16 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from whichk.fitting.routes import EVERY_K_UP_TO
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.agreement import Overlaps
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.subsample import Subsample, check_max_rows, draw
+from whichk.methods.subsample import (
+    DEFAULT_ROWS,
+    Subsample,
+    brief_ks,
+    brief_rows,
+    brisk,
+    check_max_rows,
+    draw,
+)
 
 MIN_ROWS = 6
+FEWEST_SPLITS, FIRST_SPLITS = 2, 4
+BRIEF_BUDGET = 2e8  # multiply-adds for one assignment at every k, over all splits
+DOUBT = 3  # standard errors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +37,7 @@ class _Resampling:
         check_max_rows(self.max_rows)
 
     def _sample(self, study: Study) -> Subsample:
-        sample = draw(study, self.max_rows)
-        if len(sample.points) < MIN_ROWS:
-            raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
-        return sample
+        return _enough(draw(study, self.max_rows))
 
     def _repeat(
         self, study: Study, purpose: str, task: Callable[[np.random.Generator], np.ndarray]
@@ -60,27 +70,53 @@ class PredictionStrength(_Resampling):
 
     def evaluate(self, study: Study) -> Curve:
         sample = self._sample(study)
-
-        def split(rng: np.random.Generator) -> np.ndarray:
-            left, right = np.array_split(rng.permutation(sample.points), 2)
-            a, b = study.refit(left, rng), study.refit(right, rng)
-            return (
-                Overlaps(a.labels, b.predict(left)).strength()
-                + Overlaps(b.labels, a.predict(right)).strength()
-            ) / 2
-
+        strengths, notes = self._strengths(study, sample)
         # With under two rows for each cluster, most are singletons, which cannot fail.
-        scores, errors = _mean(self._repeat(study, "halves", split), 4 * study.ks <= len(sample.points))
+        scores, errors = _mean(strengths, 4 * study.ks <= len(sample.points))
         return Curve(
             scores,
-            rules.last(scores > self.threshold, study),
-            errors,
+            **rules.picked(study, lambda among: rules.last(scores > self.threshold, among)),
+            errors=errors,
             title="Prediction strength",
             reading="It shows how well the clusters of one half of the rows predict the weakest cluster of "
             f"the other half. Take the largest k above {self.threshold:g}.",
-            notes=sample.notes,
+            notes=(*sample.notes, *notes),
             details={"best": "max", "threshold": self.threshold},
         )
+
+    def _strengths(self, study: Study, sample: Subsample) -> tuple[np.ndarray, tuple[str, ...]]:
+        """(splits, K), and the notes on them."""
+        return _split_strengths(study, sample, study.ks, range(self.n_resamples)), ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefPredictionStrength(PredictionStrength):
+    """The default: more splits only while they could change the pick, and fewer k in a long range."""
+
+    def _sample(self, study: Study) -> Subsample:
+        return _enough(draw(study, max(brief_rows(study), DEFAULT_ROWS)))
+
+    def _strengths(self, study: Study, sample: Subsample) -> tuple[np.ndarray, tuple[str, ...]]:
+        study, ks = brisk(study), brief_ks(study)
+        most = int(np.clip(BRIEF_BUDGET // (sample.points.size * ks.sum()), FEWEST_SPLITS, self.n_resamples))
+        strengths = _split_strengths(study, sample, ks, range(min(most, FIRST_SPLITS)))
+        scores, errors = _mean(strengths, 4 * study.ks <= len(sample.points))
+        if len({rules.last(scores + off * errors > self.threshold, study) for off in (-DOUBT, DOUBT)}) > 1:
+            strengths = np.r_[strengths, _split_strengths(study, sample, ks, range(len(strengths), most))]
+        some = f", at {len(ks)} values of k" * (len(ks) < len(study.ks))
+        return strengths, (f"Computed from {len(strengths)} random splits{some}.",)
+
+
+def _split_strengths(study: Study, sample: Subsample, ks: np.ndarray, numbers: range) -> np.ndarray:
+    def split(number: int) -> np.ndarray:
+        rng = study.rng("halves", number)
+        left, right = np.array_split(rng.permutation(sample.points), 2)
+        a, b = study.refit(left, rng, ks), study.refit(right, rng, ks)
+        return (
+            Overlaps(a.labels, b.predict(left)).strength() + Overlaps(b.labels, a.predict(right)).strength()
+        ) / 2
+
+    return study.over_ks(np.reshape(study.workers.map(split, numbers), (-1, len(ks))), ks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,8 +169,8 @@ class Stability(_Resampling):
         falls = scores * (scores - rules.after(scores))
         return Curve(
             scores,
-            _last_highest(np.where(falls > 0, falls, np.nan), study),
-            errors,
+            **_last_best(np.where(falls > 0, falls, np.nan), study),
+            errors=errors,
             title="Subsample stability",
             reading="It shows how often two random subsamples are clustered alike. "
             "Take the k just before the largest fall.",
@@ -165,8 +201,8 @@ class Bootstrap(_Resampling):
         scores, errors = _mean(disagreements, (study.ks > 1) & (2 * study.ks <= n))
         return Curve(
             scores,
-            _last_highest(-scores, study),
-            errors,
+            **_last_best(-scores, study),
+            errors=errors,
             title="Bootstrap instability",
             reading="It shows the share of pairs of rows that one bootstrap sample's clustering joins and "
             "another's parts. Lower is better, though it also drifts down as k grows.",
@@ -174,19 +210,20 @@ class Bootstrap(_Resampling):
             details={"best": "min", "jaccard": self.jaccard(study)},
         )
 
-    def jaccard(self, study: Study) -> np.ndarray:
-        """(K, K) each cluster's mean Jaccard index with its best match among a sample's distinct rows."""
-        sample = draw(study, self.max_rows)
-        n = len(sample.points)
+    def jaccard(self, study: Study, ks: np.ndarray | None = None) -> np.ndarray:
+        """For each k, each cluster's mean Jaccard index with its best match in a sample's distinct rows."""
+        sample, ks = draw(study, self.max_rows), study.ks if ks is None else ks
+        n, labels = len(sample.points), np.array([sample.labels_at(k) for k in ks])
 
         def match(rng: np.random.Generator) -> np.ndarray:
             rows = np.unique(rng.integers(n, size=n))
-            return Overlaps(
-                sample.labels[:, rows], study.refit(sample.points[rows], rng).labels
+            found = Overlaps(
+                labels[:, rows], study.refit(sample.points[rows], rng, ks).labels
             ).cluster_jaccard()
+            return np.pad(found, ((0, 0), (0, ks[-1] - found.shape[1])))
 
         means = study.shared(
-            ("jaccard", self.n_resamples, self.max_rows),
+            ("jaccard", self.n_resamples, self.max_rows, *ks.tolist()),
             lambda: self._repeat(study, "jaccard", match).mean(axis=0),
         )
         return np.where(means > 0, means, np.nan)
@@ -222,14 +259,17 @@ class CrossValidation(_Resampling):
         draws = self._repeat(study, "thirds", split)
         defined = (study.ks > 1) & (3 * study.ks < len(sample.points))
         scores, errors = _mean(draws, defined)
-        merit = -scores
-        if self.rule == "vote":
-            votes = [_last_highest(np.where(defined, -draw, np.nan), study) for draw in draws]
-            merit = np.where(defined, [votes.count(k) for k in study.ks], np.nan)
+
+        def pick(among: Study) -> int | None:
+            if self.rule == "mean":
+                return _last_highest(-scores, among)
+            votes = [_last_highest(np.where(defined, -draw, np.nan), among) for draw in draws]
+            return _last_highest(np.where(defined, [votes.count(k) for k in study.ks], np.nan), among)
+
         return Curve(
             scores,
-            _last_highest(merit, study),
-            errors,
+            **rules.picked(study, pick),
+            errors=errors,
             title="Cross-validation instability",
             reading="It shows how far two clusterings, fitted on separate rows, disagree about held-out "
             "rows. Lower is better, though it also drifts down as k grows.",
@@ -244,13 +284,25 @@ def cluster_stability(study: Study, k: int) -> np.ndarray:
     From 0.85 a cluster is highly stable, from 0.75 stable, and at 0.5 or less dissolved. NaN for one
     that is too small to be in the sample.
     """
-    return Bootstrap().jaccard(study)[k - 1, :k]
+    if len(study.ks) <= EVERY_K_UP_TO:  # one sweep then serves every k
+        return Bootstrap().jaccard(study)[k - 1, :k]
+    return Bootstrap().jaccard(study, np.array([k]))[0]
+
+
+def _enough(sample: Subsample) -> Subsample:
+    if len(sample.points) < MIN_ROWS:
+        raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
+    return sample
 
 
 def _mean(draws: np.ndarray, defined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean of (draws, K) scores and its standard error."""
     draws = np.where(defined, draws, np.nan)
     return draws.mean(axis=0), draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
+
+
+def _last_best(merit: np.ndarray, study: Study) -> dict[str, Any]:
+    return rules.picked(study, lambda among: _last_highest(merit, among))
 
 
 def _last_highest(scores: np.ndarray, study: Study) -> int | None:

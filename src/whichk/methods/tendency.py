@@ -22,7 +22,7 @@ class Hopkins:
 
         if study.cosine:
             raise CannotRun("It compares the rows with a filled box, which rows of unit length never are.")
-        statistic, probes = hopkins_statistic(study.points, study.rng("hopkins"))
+        statistic, probes = hopkins_statistic(study.inliers.points, study.rng("hopkins"))
         return Curve(
             np.where(study.ks == 1, statistic, np.nan),
             None,

@@ -27,7 +27,7 @@ class Hartigan:
         scores = (wcss / after(wcss) - 1) * (rules.counted_rows(study) - study.ks - 1)
         return Curve(
             scores,
-            rules.first(scores <= HARTIGAN_LIMIT, study),
+            **rules.picked(study, lambda among: rules.first(scores <= HARTIGAN_LIMIT, among)),
             title="Hartigan's index",
             reading="It shows what one more cluster would gain. Take the first k where that is at most 10.",
             details={"threshold": HARTIGAN_LIMIT},
@@ -49,7 +49,7 @@ class KrzanowskiLai:
         scores = drops / np.maximum(after(drops), rules.EXACT_FIT * scaled[0])
         return Curve(
             scores,
-            rules.highest(scores, study),
+            **rules.best_of(scores, study),
             title="Krzanowski-Lai index",
             reading="It compares the gain from this cluster with the gain from the next. Higher is better.",
             details={"best": "max"},
@@ -79,7 +79,7 @@ class Jump:
         scores = np.diff((wcss.min() / wcss) ** (self.power or rules.dimensions(study) / 2), prepend=0)
         return Curve(
             scores,
-            rules.highest(scores, study),
+            **rules.best_of(scores, study),
             title="Jump",
             reading="It shows the rise in a transformed WCSS that climbs evenly where there are no clusters. "
             "Take the largest jump.",
@@ -103,7 +103,9 @@ class FK:
         clear = np.where(scores < F_LIMIT, -scores, np.nan)
         return Curve(
             scores,
-            rules.highest(clear, study) or rules.first(study.ks == 1, study),
+            **rules.picked(
+                study, lambda among: rules.highest(clear, among) or rules.first(study.ks == 1, among)
+            ),
             title="f(K)",
             reading="It compares each drop in WCSS with that expected of uniform data. "
             "Take the lowest value if it is under 0.85; otherwise there are no clusters.",

@@ -47,18 +47,31 @@ def on_fitting(
         yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
     if (width := finished.study.points.shape[1]) < sample.values.shape[1]:
         yield f"For the search and the methods, the columns were reduced to {width} by SVD."
-    if n_strays := len(finished.strays):
-        where, also = " in the sample" * (not sample.is_whole), " or in placing the centres" * finished.frozen
+    if n_outliers := len(finished.strays):
+        where = " in the sample" * (not sample.is_whole)
         yield (
-            f"Stray rows, scattered far from the rest: {n_strays:,}{where}. "
-            f"They are labelled, but played no part in choosing k{also}."
+            f"Outliers, far from every cluster: {n_outliers:,}{where}. They get a label, but play no part in "
+            "choosing k, in the centres or in the variance explained."
+        )
+    if (study := finished.study).unions:
+        yield (
+            f"To save time, {len(study.fitted)} of the {len(study.ks):,} values of k were fitted, among them "
+            "all near the answer. At the others, the WCSS is that of a finer fit with its closest clusters "
+            "merged, and there are no other scores. Any of them is fitted when you ask for it."
         )
     if clusterer:
         yield from _on_clusterer(clusterer, sample)
     if (last := finished.fits.ks[-1]) < finished.top:
-        limit = "as the rows are too much alike to fill more clusters"
-        limit = f"the most clusters that {clusterer.name} gave" if clusterer else limit
-        yield f"k was capped at {last}, {limit}."
+        yield f"k was capped at {last}, {_why_capped(last, finished, clusterer)}."
+
+
+def _why_capped(last: int, finished: Finished, clusterer: Clusterer | None) -> str:
+    if clusterer:
+        return f"the most clusters that {clusterer.name} gave"
+    study, aside = finished.study.inliers, " that are not outliers" * bool(len(finished.strays))
+    if study.positions is not None and last == len(np.unique(study.positions)):
+        return f"the number of rows{aside}"
+    return f"as the rows{aside} are too much alike to fill more clusters"
 
 
 def _on_clusterer(clusterer: Clusterer, sample: Sample) -> Iterator[str]:

@@ -21,7 +21,7 @@ from whichk.methods import Curve, Diagnostics, diagnose
 from whichk.request import Request
 from whichk.result.breakdown import Breakdown, break_down
 from whichk.result.model import Model
-from whichk.result.other_k import padded, widened
+from whichk.result.other_k import padded, saved_centers, widened
 from whichk.result.profiles import Profiles, Trait, profiles_of, traits_of
 from whichk.result.silhouettes import row_silhouettes
 from whichk.result.snapshot import fingerprint
@@ -52,7 +52,7 @@ class Result:
     verdict: Verdict  # the recommendation, which `at` leaves as it is
     verdict_reasons: list[str]
     notes: list[str]
-    strays: np.ndarray  # input positions of scattered, far-off rows; on large data, of those sampled
+    strays: np.ndarray  # input positions of the outliers; on large data, of those sampled
     curves: dict[str, Curve]
     skipped: dict[str, str]  # why each of the other methods could not run
     fits: Fits  # over all rows
@@ -118,13 +118,13 @@ class Result:
 
     @property
     def ks(self) -> np.ndarray:
-        """The k that were fitted: 1, 2, 3, ... Every curve has one value for each."""
-        return self.fits.ks
+        """1, 2, 3, ... Every curve has one value for each."""
+        return self.study.ks
 
     @property
     def wcss(self) -> np.ndarray:
-        """The within-cluster sum of squares over all rows, in the space that was clustered."""
-        return self.fits.wcss
+        """The within-cluster sum of squares over all rows but outliers, in the space that was clustered."""
+        return self.study.wcss.copy()
 
     @property
     def tss(self) -> float:
@@ -132,11 +132,11 @@ class Result:
 
     @property
     def bss(self) -> np.ndarray:
-        return self.fits.bss
+        return self.tss - self.wcss
 
     @property
     def variance_explained(self) -> np.ndarray:
-        return self.fits.variance_explained
+        return self.bss / (self.tss or 1)
 
     @property
     def scores(self) -> dict[str, np.ndarray]:
@@ -155,11 +155,11 @@ class Result:
 
     @property
     def support(self) -> dict[int, list[str]]:
-        """The methods behind each k that was picked, the best backed first."""
+        """The methods that prefer each k over their whole curve, allowed or not; the best backed first."""
         backers: dict[int, list[str]] = {}
-        for name, pick in self.picks.items():
-            if pick is not None:
-                backers.setdefault(pick, []).append(name)
+        for name, curve in self.curves.items():
+            if curve.favourite is not None:
+                backers.setdefault(curve.favourite, []).append(name)
         return dict(sorted(backers.items(), key=lambda entry: (-len(entry[1]), entry[0])))
 
     # The data
@@ -202,6 +202,13 @@ class Result:
         with single_threaded_blas():
             return self.fits.labels_at(self.k)
 
+    @cached_property
+    def outliers(self) -> Any:
+        """For each input row, whether it is an outlier. Unlike `strays`, this covers a large table too."""
+        self._check_input()
+        with single_threaded_blas():
+            return self.fits.outliers()
+
     @property
     def centers(self) -> np.ndarray:
         """(k, features), in the input's units. For an array they line up with all of its columns."""
@@ -230,7 +237,7 @@ class Result:
             return None
         with single_threaded_blas():
             found = diagnose(self.study, self.k)
-        # The verdict made the same test for gaps on rows without strays, and a close call is its to make.
+        # The verdict made the same test for valleys on its own rows, and a close call is its to make.
         return replace(found, chopped=()) if self.structure == "clear" else found
 
     @cached_property
@@ -259,17 +266,17 @@ class Result:
     # Other k
 
     def at(self, k: int) -> Self:
-        """The same result at another k. One beyond `ks` is fitted now, and has no scores."""
+        """The same result at another k. One that was skipped or is beyond `ks` is fitted now, unscored."""
         if not isinstance(k, Integral):
             raise TypeError(f"k={k!r} must be one whole number.")
         k = int(checked_ks(k)[0])
-        if k <= len(self.ks):
+        if k in self.fits.by_k:
             return self if k == self.k else replace(self, k=k)
         if k not in self._beyond:
             self._check_input()
             with single_threaded_blas():
                 fits, study = widened(self.fits, self.study, self.sample, k)
-            curves = {name: padded(curve, k) for name, curve in self.curves.items()}
+            curves = {name: padded(curve, len(study.ks)) for name, curve in self.curves.items()}
             self._beyond[k] = replace(self, k=k, fits=fits, study=study, curves=curves)
         return self._beyond[k]
 
@@ -317,7 +324,7 @@ class Result:
                 "A saved model gives each row its nearest centre, which is not what the clusterer does. "
                 "Pickle the result instead."
             )
-        centers = {k: fit.centers for k, fit in self.fits.by_k.items()}
+        centers = saved_centers(self.fits, self.study, self.sample)
         model = Model(self.k, self.segments, self.data.schema, self.fits.space, centers)
         model.save(path, inputs=[self.input_path])
 

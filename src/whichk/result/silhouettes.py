@@ -27,7 +27,7 @@ def row_silhouettes(fits: Fits, sample: Sample, k: int) -> Any:
     else:  # rows of weight 0 are not in the sample
         silhouettes = np.array(fits.rows.per_row(block_measure(fits, sample, k), fits.workers))
     values, labels = fits.space.apply(sample.values), np.asarray(fits.labels_at(k))[sample.positions]
-    silhouettes[sample.positions] = _among(values, labels, sample.weights / sample.weights.max(), fits)
+    silhouettes[sample.positions] = _among(values, labels, _weights(fits, sample), fits)
     return silhouettes
 
 
@@ -41,11 +41,17 @@ def block_measure(fits: Fits, sample: Sample, k: int) -> Callable[[Block], np.nd
     reference = (
         fits.space.apply(sample.values[rows]),
         labels[rows],
-        sample.weights[rows] / sample.weights.max(),
+        _weights(fits, sample)[rows],
     )
     # Only the fit in question travels with each task, and not the table.
     lone = replace(fits, by_k={k: fits[k]}, rows=ArrayRows(None), workers=Workers(1))
     return partial(_measure_block, fits=lone, k=k, reference=reference)
+
+
+def _weights(fits: Fits, sample: Sample) -> np.ndarray:
+    """An outlier has none, so that it plays no part in another row's silhouette."""
+    weights = sample.weights * ~replace(fits, rows=ArrayRows(sample.observed)).outliers()
+    return weights / weights.max()
 
 
 def _undefined(block: Block) -> np.ndarray:

@@ -6,22 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from whichk.data.columns.space import Space, squared_norms
-from whichk.engines.rows import Rows
+from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.clusterer import fit_clusterer
 from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
 from whichk.fitting.guards import check_room
 from whichk.fitting.kmeans import KMeansFitter, lifted
-from whichk.fitting.ladder import PLAIN, SEARCH_TOLERANCE, Ladder, best_effort
-from whichk.fitting.passes import group_means, nearest_centers
+from whichk.fitting.ladder import SEARCH_TOLERANCE, Ladder, best_effort
+from whichk.fitting.outliers import Fence, flagger, small_clusters, spread_dimension
+from whichk.fitting.passes import group_means, labels_under, nearest_centers, squares_to
+from whichk.fitting.polish import means_under
+from whichk.fitting.routes import EVERY_K_UP_TO, ks_to_fit
 from whichk.fitting.sample import Sample
-from whichk.fitting.study import Study
+from whichk.fitting.study import Study, over_every_k
 from whichk.request import Request
 from whichk.verdict.decision import feasible_ks
 
-STRAY_RADII = 4.5  # beyond a cluster's own radius, in one dimension; in more, its rows keep nearer to it
-ROUNDING_ROOM = 1.01  # so that the farthest row with close neighbours is not itself an outlier
-TOLERATED_PULL = 0.05  # the share of a cluster that strays may push into another
+TOLERATED_PULL = 0.05  # the share of a cluster that a small, far group may push into another
+MAX_CANDIDATES = 8  # with more, none stands out from its neighbours, and strides show as much
 
 
 class Found(NamedTuple):
@@ -35,39 +37,35 @@ class Found(NamedTuple):
     anchor: int  # the likeliest k or, if that is 1, the practical cut
     keeps_anchor: bool  # whether its partition stands even if another has a lower WCSS
     top: int  # the largest k of the result
-    candidates: Sequence[int] = ()  # other k that could become the answer
+    candidates: Sequence[int] = ()  # other k that could become the answer, likeliest first
 
 
 class Finished(NamedTuple):
     fits: Fits
     study: Study
     top: int  # the largest k that was tried
-    strays: np.ndarray  # positions in the table
-    frozen: bool  # whether the strays were kept from moving the centres
+    strays: np.ndarray  # the positions in the table of the sample's outliers
 
 
 def finish(found: Found, rows: Rows, sample: Sample, request: Request, workers: Workers) -> Finished:
     """Fits from k = 1 to past every candidate, and the study in which the methods judge them."""
     space, points, top, seed = found.space, found.points, found.top, request.seed
-    check_room(sample, top)
+    candidates = _candidates(found, request)
+    ks = list(range(1, top + 1)) if _needs_every_k(found, request, sample) else ks_to_fit(top, candidates)
+    if request.allowed is not None and len(request.allowed) <= EVERY_K_UP_TO:
+        ks = sorted({*ks, *request.allowed.tolist()})
+    check_room(sample, ks)
     workers.report("Fitting all rows")
     fits: Fits
     if request.clusterer:
-        is_stray, frozen = np.zeros(len(sample), bool), False
         fits, labels = fit_clusterer(request.clusterer, rows, space, sample, points, top, seed, workers)
+        is_outlier = np.zeros(len(sample), bool)
     else:
-        anchor, values = (
-            max(k for k in (1, *found.partitions) if k <= min(found.anchor, top)),
-            space.apply(sample.values),
-        )
-        starts, is_stray, frozen = _starts(found, sample.weights, anchor, seed, workers)
-        if values.shape[1] > points.shape[1]:
-            starts = lifted(starts, points, values, sample.weights * ~(is_stray & frozen))
-        fits = fit_all_rows(rows, space, sample, starts, workers, anchor=anchor, frozen=frozen)
-        labels = nearest_centers(values, [fit.centers for fit in fits.by_k.values()])
+        fits, is_outlier = _fit_kmeans(found, rows, sample, ks, request, workers)
+        centers = [fit.centers for fit in fits.by_k.values()]
+        labels = labels_under(ArrayRows(sample.values), space, centers, workers)
     study = Study(
-        wcss=fits.wcss,
-        sizes=[fit.sizes for fit in fits.by_k.values()],
+        **over_every_k(fits),
         n_columns=sample.values.shape[1],
         points=points,
         weights=sample.weights,
@@ -77,53 +75,107 @@ def finish(found: Found, rows: Rows, sample: Sample, request: Request, workers: 
         cosine=space.cosine,
         seed=seed,
         workers=workers,
+        outliers=is_outlier,
+        positions=sample.positions,
+        candidates=candidates,
     )
-    return Finished(fits, study, top, np.unique(sample.positions[is_stray]), frozen)
+    return Finished(fits, study, top, np.unique(sample.positions[is_outlier]))
 
 
-def _starts(
-    found: Found,
-    weights: np.ndarray,
-    anchor: int,
-    seed: int,
-    workers: Workers,
-) -> tuple[list[np.ndarray], np.ndarray, bool]:
-    """Centres for k = 1..top, which points are strays, and whether the centres must ignore those.
+def _candidates(found: Found, request: Request) -> list[int]:
+    """The allowed k that lie nearest to the search's own, and the least."""
+    allowed = np.arange(1, found.top + 1) if request.allowed is None else request.allowed
+    wanted = np.array([1, found.anchor, *found.candidates[:MAX_CANDIDATES]])
+    return np.unique(allowed[np.abs(allowed - wanted[:, None]).argmin(axis=1)]).tolist()
 
-    At `anchor` the partition stays the one that the evidence was about. That need not have the lowest
-    WCSS, which may give a centre to a stray, or none to a small group.
-    """
-    rng, points, top = np.random.default_rng([seed, 5]), found.points, found.top
+
+def _needs_every_k(found: Found, request: Request, sample: Sample) -> bool:
+    """Whether any k could become the answer: methods vote, or the anchor's clusters break a size limit."""
+    total = sample.weights.sum()
+    (low, high), labels = request.size_limits(total), found.partitions[found.anchor]
+    sizes = np.bincount(labels) * total / len(labels)
+    return request.by_vote or sizes.min() < low or sizes.max() > high
+
+
+def _fit_kmeans(
+    found: Found, rows: Rows, sample: Sample, ks: list[int], request: Request, workers: Workers
+) -> tuple[Fits, np.ndarray]:
+    """The fits at `ks`, and which of the sample's rows are outliers."""
+    space, points, rng = found.space, found.points, np.random.default_rng([request.seed, 5])
     partitions = {1: np.zeros(len(found.core_rows), np.intp), **found.partitions}
-    own = {k: group_means(points[found.core_rows], labels, k) for k, labels in partitions.items() if k <= top}
-    is_stray = _strays(points, found.core_rows, own[anchor])
-    ladder, is_small = Ladder(points, weights, rng, workers), len(points) <= CONVERGED_ROWS
-    if not is_stray.any():
-        ladder.climb(top, best_effort(is_small)).adopt(list(own.values()))
-        is_kept = found.keeps_anchor or found.core_weights.max() > 1 or not is_small
-        own = {anchor: own[anchor]} if is_kept and anchor in ladder else {}
-    elif top > len(own):
-        ladder.climb(top, PLAIN)
-    starts = [own[k] if k in own else ladder.centers(k) for k in range(1, top + 1) if k in own or k in ladder]
-    tolerance = 0 if is_small else SEARCH_TOLERANCE
-    settled = ladder.settle(starts, tolerance)
-    if is_stray.any():
-        clean = Ladder(points[~is_stray], weights[~is_stray], rng, workers).settle(starts, tolerance)
-        without, within = nearest_centers(points[~is_stray], [clean[anchor - 1], settled[anchor - 1]])
-        if (np.bincount(without, without != within) > TOLERATED_PULL * np.bincount(without)).any():
-            return clean, is_stray, True
-    return settled, is_stray, False
+    core, anchor = points[found.core_rows], max(k for k in ks if k in partitions and k <= found.anchor)
+    own = {k: group_means(core, partitions[k], k) for k in ks if k in partitions}
+    fence, is_outlier = _outliers(found, sample, own[anchor], rng, workers)
+    if is_outlier.any() and request.allowed is not None:
+        # A k that the user insists on may need every row.
+        is_outlier &= len(np.unique(points[~is_outlier], axis=0)) >= request.allowed[0]
+    kept = ~is_outlier if is_outlier.any() else slice(None)
+    ladder = Ladder(points[kept], sample.weights[kept], rng, workers)
+    is_small = len(points) <= CONVERGED_ROWS
+    # A large k is nearer to the search's partitions than to the k below it.
+    ladder.adopt([centers for k, centers in own.items() if k > EVERY_K_UP_TO])
+    ladder.reach(ks, best_effort(is_small)).adopt(
+        [centers for k, centers in own.items() if k <= EVERY_K_UP_TO]
+    )
+    starts = {k: ladder.centers(k) for k in ks if k in ladder}
+    if len(starts) < len(ks):  # the distinct rows ran out, perhaps within a stride
+        last = min(len(np.unique(points[kept], axis=0)), found.top)
+        starts |= {last: ladder.centers(last)} if last in ladder.reach([last], best_effort(is_small)) else {}
+    # The lowest WCSS may give a centre to a few far rows, or none to a small group.
+    if anchor in starts and (found.keeps_anchor or found.core_weights.max() > 1 or fence or not is_small):
+        [starts[anchor]] = ladder.settle([own[anchor]], SEARCH_TOLERANCE)
+    centers = ladder.settle(list(starts.values()), 0) if is_small else list(starts.values())
+    if sample.values.shape[1] > points.shape[1]:
+        centers = lifted(
+            centers, points, ArrayRows(sample.values, sample.weights * ~is_outlier), space, workers
+        )
+    fence = fence if is_outlier.any() else None
+    return fit_all_rows(rows, space, sample, centers, workers, anchor=anchor, fence=fence), is_outlier
 
 
-def _strays(points: np.ndarray, crowded: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    """Rows many radii from their centre, and beyond every row of that cluster that has close neighbours."""
-    labels = nearest_centers(points, [centers])[0]
-    squares, k = squared_norms(points - centers[labels]), len(centers)
-    own = labels[crowded]
-    residuals = points[crowded] - centers[own]
-    scatter = residuals.T @ residuals / (np.square(residuals).sum() or 1)
-    dimension = 1 / (np.square(scatter).sum() or 1)
-    limits = np.bincount(own, squares[crowded], k) / np.maximum(np.bincount(own, minlength=k), 1)
-    limits *= (1 + STRAY_RADII / np.sqrt(dimension)) ** 2
-    np.maximum.at(limits, own, ROUNDING_ROOM * squares[crowded])
-    return squares > limits[labels]
+def _outliers(
+    found: Found, sample: Sample, centers: np.ndarray, rng: np.random.Generator, workers: Workers
+) -> tuple[Fence | None, np.ndarray]:
+    """The fence around the core's clusters, if a row lies outside it, and which rows are outliers."""
+    space, points, core = found.space, found.points, found.core_rows
+    labels = nearest_centers(points[core], [centers])[0]
+    residuals = points[core] - centers[labels]
+    dimension, observed = spread_dimension(residuals), ArrayRows(sample.observed)
+    balls, squares = centers, squared_norms(residuals)
+    radius = squares.mean()
+    if sample.values.shape[1] > points.shape[1]:  # other rows cannot be reduced alike
+        balls, squares = _in_full(sample, space, core, labels, len(centers), workers)
+    fence = Fence.around(balls, labels, squares, dimension)
+    is_outlier = observed.per_row(flagger(space, fence), workers)
+    if not is_outlier.any():
+        return None, is_outlier
+    # Copies of one row are no cluster, however many.
+    far = np.flatnonzero(is_outlier)
+    _, first, copies = np.unique(points[far], axis=0, return_index=True, return_inverse=True)
+    far, shares = far[first], np.bincount(copies.ravel(), sample.weights[far]) / sample.weights.sum()
+    for group in small_clusters(points[far], shares, radius):
+        wider = fence.with_ball(space.apply(sample.values[far[group]]).mean(axis=0))
+        left = observed.per_row(flagger(space, wider), workers)
+        ladder = Ladder(points[~left], sample.weights[~left], rng, workers)
+        pulled = nearest_centers(points[core], ladder.settle([centers], SEARCH_TOLERANCE))[0]
+        if (np.bincount(labels, labels != pulled) <= TOLERATED_PULL * np.bincount(labels)).all():
+            fence, is_outlier = wider, left
+    return fence, is_outlier
+
+
+def _in_full(
+    sample: Sample, space: Space, core: np.ndarray, labels: np.ndarray, k: int, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """The core's k means, and its rows' squared distances to them, over every column."""
+    of_sample, weights = (
+        np.zeros(len(sample), np.intp),
+        np.bincount(core, minlength=len(sample)).astype(float),
+    )
+    of_sample[core], rows = labels, ArrayRows(sample.values, weights)
+    [means] = means_under(rows, space, [(k, of_sample)], workers)
+
+    def measure(block: Block) -> np.ndarray:
+        own = of_sample[block.start : block.start + block.values.shape[0]]
+        return squares_to(space.apply(block.values), means, own)
+
+    return means, rows.per_row(measure, workers)[core]
