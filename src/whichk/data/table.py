@@ -1,27 +1,28 @@
 """The one step from what people have to the numbers that are clustered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
-from whichk.data.columns import roles
-from whichk.data.columns.arrays import as_floats, take_columns
-from whichk.data.columns.decide import with_kinds
-from whichk.data.columns.features import read_features
-from whichk.data.columns.missing import Missing, Words, empty_rows
+from whichk.data.columns.arrays import take_columns
+from whichk.data.columns.decide import JUDGED_ROWS, with_codes, with_kinds
+from whichk.data.columns.features import read_features, with_categories, without_codes
+from whichk.data.columns.missing import Missing, empty_rows
+from whichk.data.columns.notes import on_codes, on_columns
+from whichk.data.columns.overrides import Overrides
 from whichk.data.columns.schema import Schema
+from whichk.data.columns.selection import select, without
 from whichk.data.columns.weights import checked_weights
-from whichk.data.errors import OptionError
 from whichk.data.files import source_of
-from whichk.data.source import Source, is_sparse
+from whichk.data.source import Source, is_sparse, positions, unique_names
 from whichk.data.streams.rows import StreamRows
 from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows, Rows
 from whichk.engines.threads import Workers
-from whichk.wording import column_label, counted, listed, shown
+from whichk.wording import counted, listed, shown
 
 Names = str | int | Iterable[str | int]
 WEIGHTS, EXCLUDED, NOT_CHOSEN = "weights", "excluded", "not chosen"
@@ -36,11 +37,36 @@ class Table:
     schema: Schema
     first_notes: tuple[str, ...]
     aside: Source | None = field(default=None, repr=False)  # the left-out columns: never for a report
+    overrides: Overrides = field(default_factory=Overrides)
+    lacks: Missing = field(default_factory=Missing)  # of rows in memory
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was done to the input. What a stream lacks is known only after a pass over its rows."""
-        return (*self.first_notes, *(self.rows.notes() if isinstance(self.rows, StreamRows) else ()))
+        if isinstance(rows := self.rows, StreamRows):
+            lacking = rows.notes()
+        else:
+            lacking = self.lacks.notes(self.schema, isinstance(rows, ArrayRows) and is_sparse(rows.values))
+        return (*self.first_notes, *lacking, *on_codes(self.schema, self.overrides))
+
+    def settled_by(self, sample: Any) -> "Table":
+        """With the kinds and codes that a sample shows, where `prepare` had only a glance at the rows.
+
+        The sample keeps far-off rows, and is the same from memory, files and a cluster. If it shows a new
+        code, the table gets other `rows`, and the sample has to be drawn again.
+        """
+        rows, lacks = self.rows, self.lacks
+        if is_sparse(sample) or (isinstance(rows, ArrayRows) and rows.n_rows <= JUDGED_ROWS):
+            return self
+        schema = with_kinds(with_codes(self.schema, sample, self.overrides), sample, self.overrides)
+        is_read_alike = (schema.codes, schema.coordinates) == (self.schema.codes, self.schema.coordinates)
+        if not is_read_alike and isinstance(rows, StreamRows):
+            rows = rows.read_as(schema)
+        elif not is_read_alike and isinstance(rows, ArrayRows):
+            values, missing = without_codes(rows.values, lacks.missing, schema)
+            rows = replace(rows, values=values)
+            lacks = Missing(missing, int(empty_rows(values, missing).sum()), lacks.words)
+        return replace(self, rows=rows, schema=schema, lacks=lacks)
 
     def groups(self, name: str) -> tuple[tuple[str, ...], np.ndarray]:
         """The values of a left-out column, and each row's index into them (-1 where it has none)."""
@@ -55,7 +81,8 @@ class Table:
         if isinstance(self.aside, Stream):
             from whichk.data.streams.survey import whole_column
 
-            frame = whole_column(self.aside, name)
+            frame = whole_column(self.aside, self.aside.names[self.schema.inputs.index(name)])
+            frame.columns = [name]
         else:
             frame = pick(self.aside, [left_out.index(name)], [name])
         reading = read_columns(frame, replace(self.aside, separator=None))
@@ -76,6 +103,10 @@ def prepare(
     *,
     columns: Names | None = None,
     exclude: Names | None = None,
+    kinds: Mapping[Any, str] | None = None,
+    missing: Any = None,
+    column_weights: Mapping[Any, float] | None = None,
+    feature_names: Iterable[Any] | None = None,
     sample_weight: Any = None,
     workers: Workers | None = None,
 ) -> Table:
@@ -88,6 +119,7 @@ def prepare(
         Use just these, whatever they look like. A text column is one-hot encoded.
     exclude : names or positions, optional
         Leave these out too.
+    kinds, missing, column_weights, feature_names : as for `choose_k`
     sample_weight : array of shape (n_rows,) or a column's name, optional
     workers : for any pass that deciding about a stream takes
 
@@ -97,26 +129,37 @@ def prepare(
     [1200.5, nan, 80.0]
     """
     source = source_of(X)
-    left_out = dict.fromkeys(_find(exclude, source.names, "exclude"), EXCLUDED)
-    chosen = _find(columns, source.names, "columns")
+    names = _names(source, feature_names)
+    overrides = Overrides.checked(
+        kinds, missing, column_weights, lambda key, argument: _find(key, names, argument)
+    )
+    left_out = dict.fromkeys(_find(exclude, names, "exclude"), EXCLUDED)
     if isinstance(sample_weight, str):
-        sample_weight = _find(sample_weight, source.names, "sample_weight")[0]
-        left_out[sample_weight] = WEIGHTS
-    if columns is not None:
-        left_out = dict.fromkeys(set(source.names).difference(chosen), NOT_CHOSEN) | left_out
+        name = _find(sample_weight, names, "sample_weight")[0]
+        left_out[name], sample_weight = WEIGHTS, source.names[names.index(name)]
+    if forced := columns is not None:
+        left_out = (
+            dict.fromkeys(set(names).difference(_find(columns, names, "columns")), NOT_CHOSEN) | left_out
+        )
+    schema = without(Schema(names, names), left_out)
     if isinstance(source, Stream):
-        schema, notes = _decide_stream(source, left_out, workers or Workers(), forced=columns is not None)
+        schema, notes = _select_from_stream(source, schema, overrides, workers or Workers(), forced=forced)
         rows = StreamRows(source, schema, sample_weight, workers)
-        return Table(rows, schema, (*source.notes, *_column_notes(schema), *notes), source)
-    schema, values, gaps, notes = _decide(source, left_out, forced=columns is not None)
-    empty = empty_rows(values, gaps.missing)
-    notes += gaps._replace(n_empty=int(empty.sum())).notes(schema, is_sparse(values))
+        return Table(rows, schema, (*source.notes, *on_columns(schema), *notes), source, overrides)
+    schema, values, lacks, notes = select(source, schema, overrides, forced=forced)
+    empty = empty_rows(values, lacks.missing)
     if isinstance(sample_weight, str):
         column = read_features(Schema(source.names, (sample_weight,)), source)[0]
         sample_weight = (column.toarray() if is_sparse(column) else column)[:, 0]
     weights = None if sample_weight is None else checked_weights(sample_weight, values.shape[0], empty)
-    notes = [*source.notes, *_column_notes(schema), *notes]
-    return Table(ArrayRows(values, weights), schema, tuple(notes), _aside(source, schema))
+    return Table(
+        ArrayRows(values, weights),
+        schema,
+        (*source.notes, *on_columns(schema), *notes),
+        _aside(source, schema),
+        overrides,
+        lacks._replace(n_empty=int(empty.sum())),
+    )
 
 
 def rows_of(schema: Schema, X: Any) -> Rows:
@@ -129,82 +172,36 @@ def rows_of(schema: Schema, X: Any) -> Rows:
     )
 
 
-def _decide_stream(
-    stream: Stream, left_out: dict[str, str], workers: Workers, *, forced: bool
+def _select_from_stream(
+    stream: Stream, schema: Schema, overrides: Overrides, workers: Workers, *, forced: bool
 ) -> tuple[Schema, list[str]]:
     """From the glance, and a pass over just those columns that it leaves in doubt."""
     from whichk.data.columns.frames import levels_of
     from whichk.data.streams import survey
 
-    glance = survey.with_rare_values(stream, [name for name in stream.names if name not in left_out], workers)
-    schema, _, _, notes = _decide(glance, left_out, forced=forced)
+    own_name = dict(zip(schema.inputs, stream.names, strict=True))
+    glance = survey.with_rare_values(stream, [own_name[name] for name in schema.columns], workers)
+    schema, _, _, notes = select(glance, schema, overrides, forced=forced)
     if schema.levels:
-        columns = survey.categories_of(stream, list(schema.levels), workers)
-        schema = replace(schema, levels={column.name: levels_of(column) for column in columns})
+        columns = survey.categories_of(stream, [own_name[name] for name in schema.levels], workers)
+        levels = {
+            name: levels_of(with_categories(column.alias(name).to_frame(), schema)[name])
+            for name, column in zip(schema.levels, columns, strict=True)
+        }
+        schema = replace(schema, levels=levels)
     return schema, notes
 
 
-def _decide(
-    source: Source, left_out: dict[str, str], *, forced: bool
-) -> tuple[Schema, Any, Missing, list[str]]:
-    """The schema, its matrix, what that lacks, and notes on how text was read."""
-    places = [j for j, name in enumerate(source.names) if name not in left_out]
-    schema = _without(Schema(source.names, source.names), left_out)
-    notes: list[str] = []
-    words: dict[str, Words] = {}
-    if source.is_frame:
-        from whichk.data.columns.frames import features, levels_of, pick, read_columns
-
-        frame = pick(source, places, schema.columns)
-        parsed, others, spellings, notes, words, units = read_columns(frame, source, forced=forced)
-        schema = replace(schema, spellings=spellings, units=units)
-        if forced:
-            schema = replace(schema, levels={name: levels_of(frame[name]) for name in others})
-        else:
-            schema, frame = _without(schema, others), frame.drop(others)
-        values, missing = as_floats(features(frame, parsed, schema.levels))
-    else:
-        values, missing = as_floats(take_columns(source.table, places))
-    if is_sparse(values):
-        return with_kinds(schema, values, {}), values, Missing(missing, 0, words), notes
-    if forced:
-        if len(empty := np.flatnonzero(missing == len(values))):
-            raise ValueError(
-                f"There are no values in {column_label(schema.features[empty[0]])}. Leave it out."
-            )
-    elif reasons := roles.not_measurements(values, schema.columns, missing, named=schema.named):
-        dropped = {j: name for j, name in enumerate(schema.columns) if name in reasons}
-        if not schema.named:
-            fill = {name: _mean(values[:, j]) for j, name in dropped.items() if missing[j] < len(values)}
-            schema = replace(schema, fill=fill)
-        keep = [j for j in range(len(schema.columns)) if j not in dropped]
-        schema, values, missing = _without(schema, reasons), take_columns(values, keep), missing[keep]
-    return with_kinds(schema, values, {}), values, Missing(missing, 0, words), notes
-
-
-def _without(schema: Schema, reasons: dict[str, str]) -> Schema:
-    """`schema` with more columns left out, as long as one remains."""
-    if not reasons:
-        return schema
-    reasons = schema.left_out | reasons
-    left_out = {name: reasons[name] for name in schema.inputs if name in reasons}
-    if len(left_out) == len(schema.inputs):
-        raise OptionError(
-            f"No column is left to cluster: {_reasons(left_out)}. Chosen text is read as categories.",
-            "Choose the columns to use",
-            "columns",
-            schema.inputs,
+def _names(source: Source, given: Iterable[Any] | None) -> tuple[str, ...]:
+    if given is None:
+        return source.names
+    if source.names != positions(len(source.names)):
+        raise ValueError("feature_names is for a matrix, but the columns of X have names already.")
+    if len(names := tuple(unique_names(as_several(given)))) != len(source.names):
+        raise ValueError(
+            f"feature_names has {len(names):,}, but X has {counted(len(source.names), 'column')}."
         )
-    columns = tuple(name for name in schema.columns if name not in left_out)
-    spellings, units = (
-        {name: text for name, text in texts.items() if name not in left_out}
-        for texts in (schema.spellings, schema.units)
-    )
-    return replace(schema, columns=columns, left_out=left_out, spellings=spellings, units=units)
-
-
-def _mean(column: np.ndarray) -> float:
-    return float(np.nanmean(column.astype(float) / 2**64) * 2**64)  # scaled, so that the sum cannot overflow
+    return names
 
 
 def as_several(given: Any) -> Iterable[Any]:
@@ -240,31 +237,7 @@ def _find(asked: Names | None, names: tuple[str, ...], argument: str) -> list[st
 def _aside(source: Source, schema: Schema) -> Source | None:
     if not schema.left_out or is_sparse(source.table):
         return None
+    places = [j for j, name in enumerate(schema.inputs) if name in schema.left_out]
     if source.is_frame:
-        return Source(source.table.drop(schema.columns), decimal=source.decimal)
-    return Source(take_columns(source.table, [int(name) for name in schema.left_out]))
-
-
-def _reasons(left_out: dict[str, str]) -> str:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in left_out.items():
-        by_reason.setdefault(reason, []).append(column_label(name))
-    return "; ".join(f"{listed(names)} ({reason})" for reason, names in by_reason.items())
-
-
-def _column_notes(schema: Schema) -> list[str]:
-    used = counted(len(schema.columns), "column")
-    notes = [
-        f"Used {used}: {listed(schema.columns)}." if schema.named or schema.left_out else f"Used {used}."
-    ]
-    if schema.left_out:
-        notes.append(f"Left out {_reasons(schema.left_out)}.")
-    if units := [f"{column_label(name)} ({unit})" for name, unit in schema.units.items()]:
-        notes.append(f"Read as numbers without their unit: {listed(units)}.")
-    if schema.levels:
-        encoded = [
-            f"{column_label(name)} ({counted(len(levels), 'value')})"
-            for name, levels in schema.levels.items()
-        ]
-        notes.append(f"One-hot encoded, each with the weight of one column: {listed(encoded)}.")
-    return notes
+        return Source(source.table[[source.names[j] for j in places]], decimal=source.decimal)
+    return Source(take_columns(source.table, places))

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.columns import codes, roles
 from whichk.data.columns import kinds as kind
-from whichk.data.columns import roles
+from whichk.data.columns.overrides import Overrides
 from whichk.data.columns.schema import Schema
 from whichk.data.columns.shared import rating_scales, series
 
@@ -23,14 +24,26 @@ KIND_BY_REASON = {
 }
 
 
-def with_kinds(schema: Schema, values: Any, known: Mapping[str, str]) -> Schema:
-    """`schema` with its kinds, places and shared scales. `values` are its features; `known` kinds stand."""
+def with_codes(schema: Schema, values: Any, overrides: Overrides) -> Schema:
+    """`schema` with the codes for missing that `values` show, in the columns that the user left open."""
+    if overrides.other_codes is not None or not isinstance(values, np.ndarray):
+        return schema
+    found = {schema.features[j]: own for j, own in codes.recognised(_judged(values)).items()}
+    return _with_more_codes(schema, found, overrides)
+
+
+def with_kinds(schema: Schema, values: Any, overrides: Overrides) -> Schema:
+    """`schema` with its kinds, places and shared scales, by its features' `values`.
+
+    Declared kinds stand, as do dates and identifiers, which take more than a sample to tell.
+    """
     left_out = {name: KIND_BY_REASON[why] for name, why in schema.left_out.items() if why in KIND_BY_REASON}
-    known = dict.fromkeys(schema.levels, kind.CATEGORY) | dict(known)
+    known = {name: own for name, own in schema.kinds.items() if own in (kind.DATE, kind.IDENTIFIER)}
+    known |= dict.fromkeys(schema.levels, kind.CATEGORY) | overrides.kinds
     if not isinstance(values, np.ndarray):
         usual = kind.AMOUNT if values.data.min(initial=0) >= 0 else kind.MEASUREMENT
         return replace(schema, kinds=dict.fromkeys(schema.columns, usual) | left_out | known)
-    values, names = values[:: len(values) // (JUDGED_ROWS + 1) + 1], schema.features
+    values, names = _judged(values), schema.features
     found, ranges = kind.kinds_of(values)
     coordinates = kind.coordinate_pairs(values, names, known) if schema.named or known else ()
     kinds = dict(zip(names, found, strict=True)) | left_out | known
@@ -48,4 +61,26 @@ def with_kinds(schema: Schema, values: Any, known: Mapping[str, str]) -> Schema:
             usual = kind.AMOUNT if is_amount else kind.MEASUREMENT
             kinds |= {names[j]: usual for j in scale if names[j] not in known}
     shared_scales = tuple(tuple(names[j] for j in sorted(scale)) for scale in shared)
-    return replace(schema, kinds=kinds, coordinates=coordinates, shared_scales=shared_scales)
+    weights = dict(schema.weights)
+    for pair in coordinates:  # a place has one weight, by whichever half it was named
+        if len(given := {weights[name] for name in pair if name in weights}) > 1:
+            raise ValueError(f"{pair[0]} and {pair[1]} are one place, so they need the same weight.")
+        weights |= {name: weight for weight in given for name in pair}
+    schema = replace(
+        schema, kinds=kinds, weights=weights, coordinates=coordinates, shared_scales=shared_scales
+    )
+    return _with_more_codes(schema, dict(codes.nowhere(values, schema)), overrides)
+
+
+def _judged(values: np.ndarray) -> np.ndarray:
+    """Of a larger table, only a first guess is wanted: its sample settles the matter."""
+    return values[:: -(-len(values) // JUDGED_ROWS)]
+
+
+def _with_more_codes(schema: Schema, found: Mapping[str, tuple[float, ...]], overrides: Overrides) -> Schema:
+    more = {
+        name: tuple(sorted({*own, *schema.codes.get(name, ())}))
+        for name, own in found.items()
+        if overrides.codes_for(name) is None
+    }
+    return replace(schema, codes=schema.codes | more) if more else schema

@@ -90,10 +90,13 @@ def coordinate_pairs(
     return tuple(pairs)
 
 
+def is_off_the_globe(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    return (np.abs(latitude) > 90) | (longitude < -180) | (longitude > 360)
+
+
 def _on_the_globe(values: np.ndarray, names: Sequence[str], pair: tuple[str, str]) -> bool:
     latitude, longitude = (values[:, names.index(name)] for name in pair)
-    is_off = (np.abs(latitude) > 90) | (longitude < -180) | (longitude > 360)
-    return bool(is_off.mean() <= 0.01)  # a typing error makes no difference
+    return bool(is_off_the_globe(latitude, longitude).mean() <= 0.01)  # a typing error makes no difference
 
 
 def _plainly_measured(values: np.ndarray) -> np.ndarray:

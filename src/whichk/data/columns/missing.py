@@ -29,7 +29,7 @@ class Missing(NamedTuple):
     words: Mapping[str, Words] = {}
 
     def followed_by(self, later: "Missing", n_rows: int) -> "Missing":
-        """These gaps, of `n_rows` rows, and those of the rows below."""
+        """What these `n_rows` rows lack, and what the rows below do."""
         words = dict(self.words)
         for name, found in later.words.items():
             first = words.get(name, Words(0, n_rows + found.row, found.word))

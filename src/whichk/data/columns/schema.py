@@ -72,6 +72,15 @@ class Schema:
         """For each feature, the kind of its column."""
         return np.array([self.kinds.get(name, "measurement") for name in self.columns])[self.sources]
 
+    @cached_property
+    def features_by_codes(self) -> dict[tuple[float, ...], list[int]]:
+        """Each set of codes, and the numeric features that have it."""
+        found: dict[tuple[float, ...], list[int]] = {}
+        for j, source in enumerate(self.sources.tolist() if self.codes else ()):
+            if (name := self.columns[source]) in self.codes and name not in self.levels:
+                found.setdefault(self.codes[name], []).append(j)
+        return found
+
     def features_of(self, names: Iterable[str]) -> np.ndarray:
         """The indices of the features of these columns."""
         wanted = set(names)

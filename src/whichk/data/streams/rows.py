@@ -1,6 +1,7 @@
 """The rows of a stream as numbers. How to read each column is settled once, so every block is read alike."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from whichk.data.columns.arrays import as_floats, take_columns
+from whichk.data.columns.features import all_but, with_categories, without_codes
 from whichk.data.columns.missing import Missing, Words, empty_rows
 from whichk.data.columns.weights import checked_weights, refuse_weight, refuse_weightless, unusable
 from whichk.data.source import Source, is_sparse
@@ -30,7 +32,7 @@ class Audit:
     """What a pass saw in some rows. Row numbers count from the first of them."""
 
     n_rows: int = 0
-    gaps: Missing = field(default_factory=Missing)
+    lacks: Missing = field(default_factory=Missing)
     notes: tuple[str, ...] = ()
     bad_weight: tuple[int, float] | None = None
     has_weight: bool = False
@@ -38,7 +40,7 @@ class Audit:
     def extend(self, later: "Audit") -> None:
         if later.bad_weight and not self.bad_weight:
             self.bad_weight = (self.n_rows + later.bad_weight[0], later.bad_weight[1])
-        self.gaps = self.gaps.followed_by(later.gaps, self.n_rows)
+        self.lacks = self.lacks.followed_by(later.lacks, self.n_rows)
         self.notes = tuple(dict.fromkeys(self.notes + later.notes))
         self.n_rows += later.n_rows
         self.has_weight |= later.has_weight
@@ -63,11 +65,11 @@ class Reader:
         cells_at, column, words = self._parsed(part, places)
         for start in range(0, n_rows, step):
             rows = slice(start, start + step)
-            values, missing = as_floats(cells_at(rows))
+            values, missing = without_codes(*as_floats(cells_at(rows)), self.schema)
             own = None if column is None else np.array(column[rows], np.float64)
             empty = empty_rows(values, missing)
-            gaps = Missing(missing, int(empty.sum()), {} if start else words)
-            audit = Audit(values.shape[0], gaps, part.notes, None, True)
+            lacks = Missing(missing, int(empty.sum()), {} if start else words)
+            audit = Audit(values.shape[0], lacks, part.notes, None, True)
             if weights is not None:
                 own = weights[rows] if np.ndim(weights) else np.full(audit.n_rows, weights)
             elif own is not None:
@@ -93,9 +95,9 @@ class Reader:
         from whichk.data.columns.frames import features, pick, read_settled
 
         frame, levels = pick(part, places, [*self.schema.columns, WEIGHTS][: len(places)]), self.schema.levels
-        reading = read_settled(frame.drop(levels), self.settled)
+        reading = read_settled(all_but(frame, levels), self.settled)
         parsed = reading.numbers
-        column, frame = parsed.pop(WEIGHTS, None), frame.drop(WEIGHTS, strict=False)
+        column, frame = parsed.pop(WEIGHTS, None), with_categories(all_but(frame, [WEIGHTS]), self.schema)
 
         def cells_at(rows: slice) -> np.ndarray:
             return features(frame[rows], {name: cells[rows] for name, cells in parsed.items()}, levels, "F")
@@ -119,7 +121,7 @@ class StreamRows:
             from whichk.data.columns.frames import pick, settle
 
             places += [] if column is None else [stream.names.index(column)]
-            frame = pick(stream, places, [*schema.columns, WEIGHTS][: len(places)]).drop(schema.levels)
+            frame = all_but(pick(stream, places, [*schema.columns, WEIGHTS][: len(places)]), schema.levels)
             self.reader = replace(self.reader, settled=settle(frame, stream, schema))
         self._weights = None if sample_weight is None or column else self._cut(sample_weight)
 
@@ -127,9 +129,15 @@ class StreamRows:
     def n_rows(self) -> int:
         return int(self._ends()[-1])
 
+    def read_as(self, schema: "Schema") -> "StreamRows":
+        """The same rows, under a schema that differs only in its kinds and codes."""
+        rows = copy(self)
+        rows.reader = replace(self.reader, schema=schema)
+        return rows
+
     def notes(self) -> list[str]:
         """What the last whole pass skipped, or found missing."""
-        return [*self.audit.notes, *self.audit.gaps.notes(self.reader.schema, is_sparse(self.stream.cells))]
+        return [*self.audit.notes, *self.audit.lacks.notes(self.reader.schema, is_sparse(self.stream.cells))]
 
     def map(
         self, function: Callable[[Block], Outcome], workers: Workers, merge: Merge[Outcome] = None
