@@ -1,15 +1,16 @@
 """The pipeline: prepare, sample, search, fit, score, decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from whichk.data import prepare
+from whichk.data.columns.notes import on_kinds
 from whichk.data.columns.scalings import Columns
 from whichk.data.files import source_of
 from whichk.engines.threads import Progress, Workers, single_threaded_blas
-from whichk.fitting.guards import checked_sample
+from whichk.fitting.guards import settled_sample
 from whichk.fitting.order import in_input_order, in_value_order
 from whichk.methods import evaluate
 from whichk.request import Request
@@ -34,6 +35,10 @@ def choose_k(
     max_cluster_size: float | None = None,
     columns: Any = None,
     exclude: Any = None,
+    kinds: Mapping[Any, str] | None = None,
+    missing: Any = None,
+    column_weights: Mapping[Any, float] | None = None,
+    feature_names: Iterable[Any] | None = None,
     clusterer: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -60,6 +65,16 @@ def choose_k(
         A k whose clusters break these is not allowed. An int counts rows; a float up to 1 is a share.
     columns, exclude : names or positions, optional
         Use just these columns, one-hot encoding any text; leave these out too.
+    kinds : dict of column to kind, optional
+        Overrules what a column is taken for: "amount", "measurement", "rating", "yes/no", "category",
+        "coordinate", "date" or "identifier". A category is one-hot encoded; the last two are left out.
+    missing : list of numbers, or dict of column to such a list, optional
+        The codes for a missing value; [] for none. By default 999, -1 and the like are recognised where
+        they stand alone, far outside their column.
+    column_weights : dict of column to number, optional
+        2 makes a column count as if the table had it twice, and 0 not at all.
+    feature_names : list of names, optional
+        Names for the columns of a matrix, such as a vocabulary.
     clusterer : scikit-learn estimator with `n_clusters`, optional
         Cloned and used in place of k-means. The methods' vote then decides k.
     random_state : int, NumPy generator or None, default 0
@@ -84,10 +99,20 @@ def choose_k(
     request = Request.checked(k, methods, scale, metric, sizes, clusterer, random_state)
     workers, source = Workers(n_jobs, progress), source_of(X)
     table = detached(
-        prepare(source, columns=columns, exclude=exclude, sample_weight=sample_weight, workers=workers)
+        prepare(
+            source,
+            columns=columns,
+            exclude=exclude,
+            kinds=kinds,
+            missing=missing,
+            column_weights=column_weights,
+            feature_names=feature_names,
+            sample_weight=sample_weight,
+            workers=workers,
+        )
     )
     with single_threaded_blas():
-        sample = checked_sample(
+        table, sample = settled_sample(
             table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
         )
         ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
@@ -119,8 +144,9 @@ def choose_k(
         verdict_reasons=reasons,
         notes=[
             *table.notes,
+            *on_kinds(table.schema),
             *scalings.notes(trial.space, scale),
-            *notes.on_values(sample, table.schema.features, trial.space),
+            *notes.on_values(sample, trial.space),
             *notes.on_fitting(ordered, trial, finished, request.clusterer),
             *notes.on_methods(curves, skipped),
         ],

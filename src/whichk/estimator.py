@@ -1,6 +1,6 @@
 """`choose_k` as a scikit-learn estimator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -53,6 +53,10 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         max_cluster_size: float | None = None,
         columns: Any = None,
         exclude: Any = None,
+        kinds: Mapping[Any, str] | None = None,
+        missing: Any = None,
+        column_weights: Mapping[Any, float] | None = None,
+        feature_names: Iterable[Any] | None = None,
         clusterer: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -65,6 +69,10 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.max_cluster_size = max_cluster_size
         self.columns = columns
         self.exclude = exclude
+        self.kinds = kinds
+        self.missing = missing
+        self.column_weights = column_weights
+        self.feature_names = feature_names
         self.clusterer = clusterer
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -10,13 +10,13 @@ def warnings(X, **options):
     return [note for note in whichk.choose_k(X, k=3, **options).notes if note.startswith("Beware")]
 
 
-def test_a_code_for_missing_is_pointed_out():
+def test_a_code_for_missing_is_named():
     coded = X - X.mean(axis=0)
     coded[:5, 1] = -999
-    assert any("-999 in column 1" in note for note in warnings(coded))
+    assert any("column 1 (-999)" in note for note in whichk.choose_k(coded).notes)
     spread = X * 100
     spread[:, 1] = (spread[:, 1] - spread[:, 1].min()) - 999
-    assert not any("-999" in note for note in warnings(spread))
+    assert not any("-999" in note for note in whichk.choose_k(spread).notes)
 
 
 def test_rows_of_zeros_are_pointed_out_under_cosine_alone():

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 import whichk
 from whichk.cli import options
-from whichk.cli.options import parse_k, parse_names, parse_size
+from whichk.cli.options import parse_k, parse_names, parse_pairs, parse_size
 from whichk.cli.terminal import compile_notice, interruptible, progress_bar, say
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ def choose(
     k: Annotated[str | None, Option("--k", "-k", metavar="2-12", help="The allowed answers.")] = None,
     columns: Annotated[list[str] | None, _text("A,B", "Use just these. Text is one-hot encoded.")] = None,
     exclude: Annotated[list[str] | None, _text("A,B", "Leave these columns out too.")] = None,
+    kind: options.Kinds = None,
+    missing: options.Missing = None,
+    column_weight: options.ColumnWeights = None,
     weights: Annotated[str | None, _text("COLUMN", "How many times each row counts.")] = None,
     scale: Annotated[str, _text("NAME", "auto (default), none, standard, robust or log.")] = "auto",
     metric: Annotated[str, _text("NAME", "auto (default), euclidean or cosine.")] = "auto",
@@ -79,6 +82,7 @@ def choose(
         raise ValueError(f"The file for --plot must end in .png, .svg or .pdf, not {plot.suffix!r}.")
     _check_outputs([file], labels, report, plot, save)
     from whichk.data import atomic_write, prepare
+    from whichk.data.columns.overrides import parse_missing
     from whichk.engines.threads import Workers
 
     with progress_bar() as progress, _cluster(scheduler):
@@ -93,16 +97,19 @@ def choose(
             header_row=header_row,
             encoding=encoding,
         )
-        settings |= {
+        about_columns: dict[str, Any] = {
             "columns": parse_names(columns, source.names),
             "exclude": parse_names(exclude, source.names),
+            "kinds": parse_pairs(kind, "--kind", "Region=category", str),
+            "missing": parse_missing(missing, source.names),
+            "column_weights": parse_pairs(column_weight, "--column-weight", "spend=2", float),
             "sample_weight": weights,
         }
         if described := parse_names(describe, source.names):  # a wrong name should not cost the whole run
-            table = prepare(source, **{key: settings[key] for key in ("columns", "exclude", "sample_weight")})
+            table = prepare(source, **about_columns)
             for name in described:
                 table.groups(name)
-        settings |= {
+        settings |= about_columns | {
             "scale": scale,
             "metric": metric,
             "random_state": seed,

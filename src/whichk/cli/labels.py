@@ -50,7 +50,7 @@ def write_predicted(path: Path | None, source: Source, model: Model, workers: Wo
         rows = StreamRows(source, model.schema)
         measured = rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers)
         write(named_pieces(["cluster"], measured))
-        words = rows.audit.gaps.words
+        words = rows.audit.lacks.words
     else:
         values, words = interruptible(lambda: read_features(model.schema, source))
         write(pieces_of(source, interruptible(lambda: model.labels_of(ArrayRows(values)))))

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Collection
-from typing import Annotated
+from collections.abc import Callable, Collection
+from typing import Annotated, Any
 
 import typer
 
@@ -28,6 +28,25 @@ HeaderRow = Annotated[
     typer.Option(metavar="N", help="The line with the columns' names, or 0 for none. Default: detected."),
 ]
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251. Default: detected.")]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=KIND",
+        help="What a column is: amount, measurement, rating, yes/no, category, coordinate, date or "
+        "identifier. Repeatable. Default: detected.",
+    ),
+]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CODES",
+        help="Numbers that stand for a missing value: -1,999 or age=999 or none. Default: detected.",
+    ),
+]
+ColumnWeights = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=N", help="How many times a column counts, such as spend=2. Repeatable."),
+]
 
 
 def parse_k(text: str | None) -> list[int] | None:
@@ -67,3 +86,20 @@ def parse_names(values: list[str] | None, known: Collection[str] = ()) -> list[s
     for value in values:
         names += [value] if value in known else next(csv.reader([value], skipinitialspace=True), [])
     return [name.strip() for name in names if name.strip()]
+
+
+def parse_pairs(
+    values: list[str] | None, option: str, example: str, read: Callable[[str], Any]
+) -> dict[str, Any]:
+    """The settings in a repeatable option such as "a=1,b=2". A name may hold commas."""
+    pairs = {}
+    for value in values or ():
+        try:
+            if not re.fullmatch(r"(?:[^=]+=[^=,]+,)*[^=]+=[^=,]+", value):
+                raise ValueError(value)
+            pairs |= {name.strip(): read(text) for name, text in re.findall(r"([^=]+)=([^=,]+),?", value)}
+        except ValueError:
+            raise ValueError(
+                f"{option} takes a column and its setting, such as {example}, not {value!r}."
+            ) from None
+    return pairs

@@ -12,6 +12,7 @@ from whichk.fitting.sample import Sample, as_repeats, draw_sample, filled
 from whichk.wording import column_label
 
 CENTER_COPIES = 6  # starts, steps and means are all held during a pass over the rows
+MOST_DRAWS = 3  # another is needed only where a sample shows a code for missing that was not known
 LARGEST_SUM, LEAST_VALUE, LARGEST_WEIGHT = 1e306, 1e-151, 1e30
 
 
@@ -22,6 +23,15 @@ def checked_sample(table: Table, seed: int, top: int, workers: Workers) -> Sampl
     _check_magnitudes(sample, table.schema.features)
     check_room(sample, ks_to_fit(top, ()))
     return filled(as_repeats(sample))
+
+
+def settled_sample(table: Table, seed: int, top: int, workers: Workers) -> tuple[Table, Sample]:
+    """`checked_sample`, and the table with the kinds and the codes for missing that this sample shows."""
+    for _ in range(MOST_DRAWS):
+        sample, drawn_from = checked_sample(table, seed, top, workers), table.rows
+        if (table := table.settled_by(sample.as_read)).rows is drawn_from:
+            break
+    return table, sample
 
 
 def check_room(sample: Sample, ks: Sequence[int]) -> None:

@@ -51,6 +51,12 @@ class Sample:
         """`values` with NaN where they were filled in."""
         return self.values if self.holes is None else np.where(self.holes, np.nan, self.values)
 
+    @property
+    def as_read(self) -> Any:
+        """`observed`, with each row once however often its weight repeats it."""
+        is_first = np.diff(self.positions, prepend=-1) != 0
+        return self.observed if is_first.all() else self.observed[is_first]
+
     def take(self, rows: np.ndarray, weights: np.ndarray) -> "Sample":
         values, holes = self.values[rows], None if self.holes is None else self.holes[rows]
         return replace(self, values=values, weights=weights, positions=self.positions[rows], holes=holes)

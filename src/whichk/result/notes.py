@@ -1,6 +1,6 @@
 """Sentences on how the run went: what was sampled, reduced, set aside or skipped."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -10,28 +10,17 @@ from whichk.fitting.sample import Sample
 from whichk.methods import Curve
 from whichk.verdict.finish import Finished
 from whichk.verdict.search import Trial
-from whichk.wording import column_label, counted, listed
-
-MISSING_CODES = (-999, -9999, -99999)
+from whichk.wording import counted, listed
 
 
-def on_values(sample: Sample, features: Sequence[str], space: Space) -> Iterator[str]:
-    """Numbers that were clustered as they are, though they may stand for none."""
+def on_values(sample: Sample, space: Space) -> Iterator[str]:
+    """Rows that were clustered as they are, though they may say nothing."""
     values, noun = sample.values, "row" if sample.is_whole else "sampled row"
     if space.cosine and (n_zeros := len(np.unique(sample.positions[squared_norms(values) == 0]))):
         yield (
             f"Beware: all zeros in {counted(n_zeros, noun)}. Such a row has no direction, "
             "so its cluster means nothing, here or in predict."
         )
-    if not isinstance(values, np.ndarray):
-        return
-    lowest = values.min(axis=0)
-    for j in np.flatnonzero(np.isin(lowest, MISSING_CODES)).tolist():
-        if values[values[:, j] > lowest[j], j].min(initial=0) > lowest[j] / 2:
-            yield (
-                f"Beware: {lowest[j]:.0f} in {column_label(features[j])} lies far below the rest. "
-                "If it stands for a missing value, empty those cells: it was clustered as a number."
-            )
 
 
 def on_fitting(

@@ -40,6 +40,18 @@ class Overrides:
         return self.codes.get(name, self.other_codes)
 
 
+def parse_missing(texts: Iterable[str] | None, names: Iterable[str]) -> Any:
+    """`missing` from what people type: "-1,999" for all of `names`, "age=999" for one, or "none"."""
+    by_column: dict[str, list[float]] = {}
+    for text in texts or ():
+        name, _, codes = text.rpartition("=")
+        listing = [] if codes.strip().lower() == "none" else codes.replace(",", " ").split()
+        by_column.setdefault(name.strip(), []).extend(_codes(listing))
+    if (everywhere := by_column.pop("", None)) is None or not by_column:
+        return by_column or everywhere
+    return dict.fromkeys(names, everywhere) | {name: own + everywhere for name, own in by_column.items()}
+
+
 def _kind(kind: Any) -> str:
     if not isinstance(kind, str) or kind.strip().lower() not in KINDS:
         raise ValueError(f"{kind!r} is not a kind of column. The kinds are {listed(KINDS)}.")
