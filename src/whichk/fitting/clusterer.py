@@ -1,13 +1,13 @@
 """A user's scikit-learn estimator in place of k-means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from whichk.data.columns.space import Space, squared_norms
-from whichk.engines.rows import Rows
+from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.fits import Fits
 from whichk.fitting.passes import group_means, labeller, nearest_centers
@@ -139,9 +139,8 @@ class ClustererFits(Fits):
 
     refit: ClustererRefit
 
-    def labels_at(self, k: int) -> Any:
-        label = labeller(self.space, self.refit.only(len(self[k].centers)).predict)
-        return self.rows.per_row(label, self.workers)
+    def labeller(self, k: int) -> Callable[[Block], np.ndarray]:
+        return labeller(self.space, self.refit.only(len(self[k].centers)).predict)
 
 
 def fit_clusterer(

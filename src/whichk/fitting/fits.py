@@ -1,16 +1,16 @@
 """Fits at several k that cover all rows, and how starts found on a sample become such fits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from whichk.data.columns.space import Space, squared_norms
-from whichk.engines.rows import Rows
+from whichk.engines.rows import Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.outliers import Fence, flagger
-from whichk.fitting.passes import label_rows, nearest_centers, squares_to
+from whichk.fitting.passes import labeller, nearest_centers, squares_to
 from whichk.fitting.polish import Fit, polish
 from whichk.fitting.sample import Sample
 
@@ -77,7 +77,11 @@ class Fits:
 
     def labels_at(self, k: int) -> Any:
         """One label for each row, computed on demand."""
-        return label_rows(self.rows, self.space, self[k].centers, self.workers)
+        return self.rows.per_row(self.labeller(k), self.workers)
+
+    def labeller(self, k: int) -> Callable[[Block], np.ndarray]:
+        """A function, which pickles, for the labels of a block's rows."""
+        return labeller(self.space, self[k].centers)
 
     def __getitem__(self, k: int) -> Fit:
         if k not in self.by_k:

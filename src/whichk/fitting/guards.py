@@ -49,7 +49,8 @@ def _check_magnitudes(sample: Sample, features: Sequence[str]) -> None:
     if not 1 / LARGEST_WEIGHT <= (heaviest := sample.weights.max()) <= LARGEST_WEIGHT:
         raise ValueError(f"sample_weight reaches about {heaviest:.1g}. Scale the weights to be nearer to 1.")
     values, is_dense = sample.values, isinstance(sample.values, np.ndarray)
-    peaks = np.fmax.reduce(np.abs(values)) if is_dense else np.abs(values.data).max(initial=0, keepdims=True)
+    cells = values if is_dense else values.data[:, None]
+    peaks = np.maximum(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0))
     limit = float(np.sqrt(LARGEST_SUM / max(sample.weights.sum(), len(sample)) / len(features)))
     for j, peak in enumerate(peaks.tolist()):
         if peak > limit or 0 < peak < LEAST_VALUE:

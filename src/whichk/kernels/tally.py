@@ -95,7 +95,7 @@ def tally(
     steps = (1, n) if by_column else (d, 1)
     cells = flat, *steps, np.ones(d) if factors is None else factors
     width = (d // LANES + 1) * LANES
-    wide, pull = aligned((2, len(centers), width), np.float64)
+    wide, pull = (aligned((len(centers), width), np.float64) for _ in range(2))
     tile, padded = aligned((1, d, TILE), np.float64), aligned((TILE, width), np.float64)
     wide[:, :d], padded[:, d] = centers, 1  # the sum of a column of ones is the centre's weight
     scratch = aligned((1 + n_fits + len(centers), TILE), np.float64)

@@ -26,7 +26,8 @@ def fingerprint(rows: Rows) -> int | None:
     if not isinstance(rows, ArrayRows) or not _is_large(rows):
         return None
     cells: Any = rows.values if isinstance(rows.values, np.ndarray) else rows.values.data
-    return zlib.crc32(cells[:: len(cells) // CHECKED_ROWS + 1].tobytes())
+    rows_apart = max(len(cells) // CHECKED_ROWS, cells.size // COPIED_CELLS) + 1
+    return zlib.crc32(cells[::rows_apart].tobytes())
 
 
 def _is_large(rows: ArrayRows) -> bool:
