@@ -20,17 +20,17 @@ def penguins():
 
 def test_the_summary_leads_with_the_answer_and_fits_a_terminal(penguins):
     lines = str(penguins).splitlines()
-    assert lines[0].startswith("k = 3: ")
+    assert lines[0].startswith("k = 3: your choice")
     assert max(map(len, lines)) <= 80
     words = " ".join(" ".join(lines).split())
     assert all(text in words for text in (*penguins.picks, *penguins.notes, *penguins.reasons))
-    assert "high flipper_length_mm (217)" in words
+    assert "high flipper_length_mm (217 vs 201)" in words
 
 
 def test_the_summary_of_one_population_calls_its_segments_a_cut():
     result = whichk.choose_k(one_cloud())
-    assert str(result).startswith("k = 1: no natural clusters")
-    assert f"The practical cut into {result.segments} segments" in str(result)
+    assert str(result).startswith(f"{result.segments} segments; there are no natural gaps between them")
+    assert f"The {result.segments} segments (not natural clusters)" in str(result)
     assert "chopped" not in str(result.cut)
 
 

@@ -29,7 +29,11 @@ def curves_frame(result: Result) -> Any:
 def as_json(result: Result) -> str:
     cut = result.cut
     clusters = [
-        {"size": size, "center": center, "traits": [trait._asdict() for trait in traits]}
+        {
+            "size": size,
+            "center": center,
+            "traits": [dict(zip(trait._fields[:-1], trait, strict=False)) for trait in traits],
+        }
         for size, center, traits in zip(cut.sizes, cut.fits.centers_at(cut.k), cut.traits, strict=True)
     ]
     record = {name: getattr(result, name) for name in _FIELDS}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from whichk.result.profiles import in_words, title_of
+from whichk.result.profiles import title_of
 from whichk.result.result import Result
 from whichk.wording import chance, figure, grid, listed, percent, shown, wrapped
 
@@ -62,8 +62,10 @@ def cluster_rows(result: Result) -> list[tuple[str, ...]]:
     if cut.k == 1:
         return []
     rows = [
-        (str(i), figure(size), percent(size / cut.sizes.sum()), in_words(traits))
-        for i, (size, traits) in enumerate(zip(cut.sizes[:MOST_CLUSTERS], cut.traits, strict=False))
+        (str(i), figure(size), percent(size / cut.sizes.sum()), description)
+        for i, (size, description) in enumerate(
+            zip(cut.sizes[:MOST_CLUSTERS], cut.portrait.brief.descriptions, strict=False)
+        )
     ]
     more = [("", "", "", f"and {cut.k - MOST_CLUSTERS} more")] * (cut.k > MOST_CLUSTERS)
     return [("label", "size", "share", "set apart by"), *rows, *more]

@@ -1,7 +1,7 @@
 """The object that users hold. Plots and the report read it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
@@ -19,14 +19,21 @@ from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
 from whichk.methods import Curve, Diagnostics, diagnose
 from whichk.request import Request
+from whichk.result.averages import Averages
 from whichk.result.breakdown import Breakdown, break_down
+from whichk.result.comparison import Comparison, compare
+from whichk.result.headline import headline_of
+from whichk.result.importance import importance_of
+from whichk.result.members import Members
 from whichk.result.model import Model
+from whichk.result.names import Renaming, all_names, renamed
 from whichk.result.other_k import padded, saved_centers, widened
-from whichk.result.profiles import Profiles, Trait, profiles_of, traits_of
+from whichk.result.profiles import Portrait, Profiles
+from whichk.result.rules import Rule
 from whichk.result.silhouettes import row_silhouettes
 from whichk.result.snapshot import fingerprint
+from whichk.result.traits import Trait
 from whichk.verdict.decision import Verdict
-from whichk.wording import chance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,8 +47,10 @@ class Result:
     ----------
     k, confidence, structure, candidates, segments, reasons, notes
         The answer, why, and what was done to the data.
-    labels, centers, sizes, silhouettes, diagnostics, profiles
+    labels, centers, sizes, silhouettes, diagnostics
         The clusters at `k`. `at(k)` gives the same result at another k, and `cut` at `segments`.
+    profiles, names, averages, rules, importance, comparison
+        What the clusters are like, and why that many. At k = 1 these describe the segments.
     ks, wcss, variance_explained, scores, errors, picks, support, skipped
         The curves over k, and what each method makes of them.
     columns, kinds, features, rows, scale, metric, strays
@@ -62,6 +71,7 @@ class Result:
     request: Request
     input_path: Path | None  # never to be written over
     fingerprint: int | None  # of rows that were too many to copy
+    names_by_k: dict[int, dict[int, str]] = field(default_factory=dict)  # the names that the user gave
 
     # The answer
 
@@ -92,15 +102,21 @@ class Result:
         return self.k > 1 and self.structure == "none"
 
     @property
+    def is_users_choice(self) -> bool:
+        """Whether this k was asked for, by `at` or as the only one allowed, rather than recommended."""
+        allowed = self.request.allowed
+        is_forced = allowed is not None and len(allowed) == 1
+        return is_forced or self.k not in (self.verdict.k, self.verdict.segments)
+
+    @property
+    def noun(self) -> str:
+        """What the groups that `profiles` describes are called: "cluster" or "segment"."""
+        return "segment" if self.cut.is_cut else "cluster"
+
+    @property
     def headline(self) -> str:
         """The answer in one sentence."""
-        confidence = "" if self.confidence is None else f" (confidence {chance(self.confidence)})"
-        if self.is_cut:
-            return f"k = {self.k}: a practical cut, as there are no natural clusters."
-        if self.k != self.verdict.k:
-            return f"k = {self.k}: your choice{confidence}. The recommendation is k = {self.verdict.k}."
-        confidence = " (low confidence)" if self.structure == "other_shape" and confidence else confidence
-        return f"k = {self.k}: {_FINDINGS[self.structure]}{confidence}."
+        return headline_of(self)
 
     @property
     def reasons(self) -> list[str]:
@@ -241,18 +257,66 @@ class Result:
         return replace(found, chopped=()) if self.structure == "clear" else found
 
     @cached_property
+    def portrait(self) -> Portrait:
+        """The descriptions of the clusters at `k`. If X has been altered, only the sample is left to read."""
+        return Portrait(
+            Members(self.k, self.fits, self.study, self.sample, self.data.schema, self._is_altered)
+        )
+
+    @property
     def traits(self) -> list[tuple[Trait, ...]]:
         """For each cluster, the columns that set it apart most."""
-        with single_threaded_blas():
-            return traits_of(self.fits, self.sample, self.study.labels_at(self.k), self.features, self.k)
+        return self.portrait.traits
+
+    # What the clusters are like or, at k = 1, the segments
 
     @cached_property
     def profiles(self) -> Profiles:
-        """What each cluster is like. At k = 1, each segment of the practical cut."""
-        if self.cut is not self:
-            return self.cut.profiles
+        """Each one's name, size, means, medians, traits, rule, stability and typical rows."""
+        return self.cut.profiles if self.cut is not self else self.portrait.profiles(self.names, self.is_cut)
+
+    @property
+    def averages(self) -> Averages:
+        """Their figures in every column, beside those of all rows."""
+        return self.cut.portrait.averages
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """A short rule for each, with how many rows it gets right."""
+        return self.cut.portrait.rules
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each column's share in telling them apart, largest first. The shares add up to 1."""
         with single_threaded_blas():
-            return profiles_of(self.fits, self.study, self.sample, self.traits, self.is_cut)
+            return importance_of(self.cut.portrait.members)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """Variance explained, stability, the smallest share and the next split's gain, at neighbouring k."""
+        with single_threaded_blas():
+            return compare(self.cut.portrait.members, self.noun)
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each label: the one given to `rename`, or else such as "Segment 2"."""
+        return all_names(self.given_names, self.segments, self.noun)
+
+    @property
+    def given_names(self) -> dict[int, str]:
+        """Only the names that were given, by label."""
+        return dict(self.names_by_k.get(self.segments, {}))
+
+    def rename(self, names: Renaming) -> Self:
+        """A new result with these names: `{0: "Loyal"}`, `{"Loyal": "Regular"}`, or a list in label order.
+
+        They belong to this k. An empty name takes one away.
+        """
+        given = {self.segments: renamed(self.given_names, names, self.segments, self.noun)}
+        other = replace(self, names_by_k={k: own for k, own in (self.names_by_k | given).items() if own})
+        costly = ("labels", "outliers", "silhouettes", "diagnostics", "portrait")
+        vars(other).update({name: vars(self)[name] for name in costly if name in vars(self)})
+        return other
 
     def describe(self, columns: str | int | Iterable[str | int]) -> Breakdown:
         """How the values of left-out columns fall across the clusters, or at k = 1 the practical cut."""
@@ -340,7 +404,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without caches, and without the method objects, which have done their work and may not pickle."""
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
         if self.fingerprint is not None and "labels" in vars(self):  # the rows may have changed since
             state["labels"] = self.labels
         return state | {
@@ -362,17 +426,13 @@ class Result:
             name: np.full(len(self.ks), np.nan) if curve is None else curve for name, curve in found.items()
         }
 
+    @property
+    def _is_altered(self) -> bool:
+        return self.fingerprint is not None and self.fingerprint != fingerprint(self.data.rows)
+
     def _check_input(self) -> None:
-        if self.fingerprint is not None and self.fingerprint != fingerprint(self.data.rows):
+        if self._is_altered:
             raise ValueError(
                 "X has been altered since choose_k saw it, and was too large to copy. "
                 "Run choose_k again, or use predict on the rows as they are now."
             )
-
-
-_FINDINGS = {
-    "clear": "clear clusters",
-    "weak": "weak clusters",
-    "none": "no natural clusters",
-    "other_shape": "groups in shapes that k-means cannot trace",
-}

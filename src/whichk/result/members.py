@@ -1,0 +1,82 @@
+"""The rows of each cluster, as the descriptions read them: all in a pass, and a sample in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from whichk.data.columns.schema import Schema
+from whichk.engines.rows import Block
+from whichk.fitting.clusterer import ClustererFits
+from whichk.fitting.fits import Fits
+from whichk.fitting.passes import labeller
+from whichk.fitting.sample import Sample
+from whichk.fitting.study import Study
+from whichk.result.snapshot import COPIED_CELLS
+from whichk.wording import short_names
+
+Tally = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]  # of some rows' values, labels and weights
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    k: int
+    fits: Fits
+    study: Study
+    sample: Sample
+    schema: Schema
+    is_estimate: bool = False  # whether the sample stands in for all rows
+
+    @property
+    def if_quick(self) -> "Members":
+        """These members or, where a pass over all rows would be felt, their sample alone."""
+        cells = self.sample.n_rows * self.sample.values.size / len(self.sample)
+        is_slow = cells > COPIED_CELLS and not (self.sample.is_whole or self.is_estimate)
+        return replace(self, is_estimate=True) if is_slow else self
+
+    @cached_property
+    def observed(self) -> Any:
+        """The sample in the input's units, with NaN for a missing value."""
+        return self.sample.observed
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.study.labels_at(self.k).astype(np.intp)
+
+    @cached_property
+    def inlier_weights(self) -> np.ndarray:
+        """The sample's weights, with 0 for an outlier."""
+        return self.sample.weights * ~self.study.outliers
+
+    @cached_property
+    def feature_labels(self) -> list[str]:
+        """Each feature's name, cut to fit a sentence."""
+        names = short_names(self.schema.features)
+        return [f"column {name}" if name.isdecimal() else name for name in names]
+
+    def total(self, tally: Tally) -> np.ndarray:
+        """`tally`, added up over all rows that have a label. It must pickle."""
+        if self.is_estimate or self.sample.is_whole:
+            return tally(self.observed, self.labels, self.sample.weights)
+        fits = self.fits
+        assign = fits.refit.only(self.k).predict if isinstance(fits, ClustererFits) else fits[self.k].centers
+        of_block = partial(_tally_block, tally=tally, label=labeller(fits.space, assign))
+        return _added(self.fits.rows.map(of_block, self.fits.workers, _added))
+
+
+def dense_columns(values: Any, columns: Any) -> np.ndarray:
+    """A few columns of a dense or sparse matrix, as float64."""
+    some = values[:, columns]
+    return np.asarray(some if isinstance(some, np.ndarray) else some.toarray(), np.float64)
+
+
+def _tally_block(block: Block, tally: Tally, label: Callable[[Block], np.ndarray]) -> np.ndarray:
+    labels = label(block)
+    weights = (labels >= 0) * (1.0 if block.weights is None else block.weights)
+    return tally(block.values, np.maximum(labels, 0).astype(np.intp), weights)
+
+
+def _added(tallies: Any) -> Any:
+    return sum(tallies)

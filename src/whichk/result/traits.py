@@ -1,0 +1,74 @@
+"""The columns that set each cluster apart, in words that agree with the figures beside them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from whichk.data.columns import kinds
+from whichk.result.averages import MEDIAN, SHARE, Averages
+from whichk.result.members import Members
+from whichk.wording import listed
+
+MOST_TRAITS = 3
+LEAST_EFFECT = 0.5  # standard deviations
+
+Parts = tuple[str, str, str]  # a phrase around a column's name, which may run from right to left
+
+
+class Trait(NamedTuple):
+    """A column in which one cluster differs from the others."""
+
+    feature: str
+    value: float  # the cluster's figure, in the input's units
+    overall: float  # the same figure for all rows
+    effect: float  # how far the cluster lies from the other rows, in standard deviations of the column
+    statistic: str  # what the figures are: "mean", "median", "share" or "centre"
+    parts: Parts
+
+    def __str__(self) -> str:
+        return "".join(self.parts)
+
+
+def traits_of(members: Members, averages: Averages) -> list[tuple[Trait, ...]]:
+    if members.k == 1:
+        return [()]
+    schema, effects = members.schema, averages.effects
+    if isinstance(members.sample.values, np.ndarray):
+        strengths = np.abs(effects) * (np.abs(effects) >= LEAST_EFFECT)
+        # That a cluster has little of one category says less than what it has instead.
+        is_level = np.isin(np.arange(effects.shape[1]), schema.features_of(schema.levels))
+        strengths[(effects < 0) & is_level] = 0
+    else:  # among sparse counts such as words, the largest effects are those of the rarest, which say little
+        factors = members.fits.space.factors
+        strengths = (averages.shown - averages.overall) * (1 if factors is None else factors)
+    strengths[:, list(members.fits.space.muted)] = 0
+    return [
+        tuple(
+            _trait(members, averages, cluster, j)
+            for j in np.argsort(-strength, kind="stable")[:MOST_TRAITS].tolist()
+            if strength[j] > 0
+        )
+        for cluster, strength in enumerate(strengths)
+    ]
+
+
+def lacked_by(members: Members, averages: Averages) -> list[tuple[str, ...]]:
+    """For each cluster, the columns in which it has next to no values."""
+    schema = members.schema
+    return [tuple(schema.columns[j] for j in np.unique(schema.sources[row])) for row in averages.lacks]
+
+
+def in_words(traits: Sequence[Trait], lacks: Sequence[str] = ()) -> str:
+    phrases = [*map(str, traits)] or ["near the average in every column" + " that it has" * bool(lacks)]
+    return ", ".join(phrases) + (f"; values missing for {listed(lacks, MOST_TRAITS)}" if lacks else "")
+
+
+def _trait(members: Members, averages: Averages, cluster: int, j: int) -> Trait:
+    statistic, effect = str(averages.statistics[j]), float(averages.effects[cluster, j])
+    value, overall = float(averages.shown[cluster, j]), float(averages.overall[j])
+    words = ("early", "late") if members.schema.feature_kinds[j] == kinds.DATE else ("low", "high")
+    words = ("less often", "more often") if statistic == SHARE else words
+    figures = "median " * (statistic == MEDIAN) + " vs ".join(averages.pair(cluster, j))
+    parts = f"{words[value > overall]} ", averages.label(j), f" ({figures})"
+    return Trait(members.schema.features[j], value, overall, effect, statistic, parts)
