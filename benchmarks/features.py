@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from choice import our_choice
 from inputs import blobs, term_counts
 from measure import measure
 
@@ -59,10 +60,6 @@ def _jobs(X, folder):
         yield name, partial(method, name)
 
 
-def _choice(X):
-    return whichk.choose_k(X).k
-
-
 def features():
     with tempfile.TemporaryDirectory() as folder:
         times = [
@@ -75,5 +72,5 @@ def features():
             + "".join(f"{each[name]:10.3f} s {each[name] / each['choose_k']:6.2f}x" for each in times)
         )
     for rows in (2000, 50_000):
-        seconds, megabytes, k = measure(_choice, partial(term_counts, rows))
+        seconds, megabytes, k = measure(our_choice, partial(term_counts, rows))
         print(f"sparse {rows:,} x 30,000, 12 topics: k = {k}, {seconds:.2f} s, {megabytes:.0f} MB")

@@ -12,6 +12,31 @@ def blobs(rows, columns, centers=10, spread=1.0, dtype=np.float32, seed=0):
     return make_blobs(rows, columns, centers=centers, cluster_std=spread, random_state=seed)[0].astype(dtype)
 
 
+def uneven_blobs(rows, columns, k, seed=21):
+    """Normal centres; sizes that vary fourfold, and spreads by half."""
+    rng = np.random.default_rng(seed)
+    shares = rng.uniform(1, 4, k)
+    labels = rng.choice(k, rows, p=shares / shares.sum())
+    noise = rng.normal(size=(rows, columns)) * rng.uniform(0.8, 1.2, k)[labels, None]
+    return (4 * rng.normal(size=(k, columns))[labels] + noise).astype(np.float32)
+
+
+def topics(rows, columns, k, seed=22):
+    """Rows of unit length, as embeddings are."""
+    X = uneven_blobs(rows, columns, k, seed)
+    X += 2 * np.random.default_rng(seed + 1).standard_normal(X.shape, np.float32)
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
+def wide_blobs(rows, columns, k):
+    """Made in place, so that the process has never held more than the table."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows, columns), np.float32)
+    for group in range(k):
+        X[group::k] += rng.standard_normal(columns, np.float32)
+    return X
+
+
 def noise(distribution, rows, columns):
     return getattr(np.random.default_rng(1), distribution)(size=(rows, columns)).astype(np.float32)
 

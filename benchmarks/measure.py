@@ -35,6 +35,12 @@ def _time(job):
     return min(times), outcome
 
 
+def free_the_peers():
+    """They get all cores, and their BLAS's own choice of kernels."""
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.pop(name, None)
+
+
 def measure(job, data):
     """Run `job(data())`. Both must pickle."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

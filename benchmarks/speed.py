@@ -15,14 +15,13 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+from choice import PEER_STARTS, choice, our_choice, usual_loop
 from features import features
 from inputs import FRESH, MANY, STANDARD, blobs
 from kernels import kernels
-from measure import measure
+from measure import free_the_peers, measure
 
 import whichk
-
-PEER_STARTS = 10
 
 
 def our_sweep(X, top=20, n_jobs=None):
@@ -93,18 +92,6 @@ def peer_gap(X):
     return np.mean([log_wcss(rows, PEER_STARTS) for rows in references.astype(X.dtype)], axis=0) - log_wcss(
         X, PEER_STARTS
     )
-
-
-def our_choice(X, n_jobs=None):
-    return whichk.choose_k(X, n_jobs=n_jobs).k
-
-
-def usual_loop(X):
-    from sklearn.cluster import KMeans
-    from sklearn.metrics import silhouette_score
-
-    labels = [KMeans(k, n_init=PEER_STARTS, random_state=0).fit(X).labels_ for k in range(1, 21)]
-    return 2 + int(np.argmax([silhouette_score(X, each) for each in labels[1:]]))
 
 
 def show(name, ours, peer, remark=""):
@@ -205,6 +192,7 @@ if __name__ == "__main__":
         "many": partial(sweeps, MANY, top=100),
         "criteria": criteria,
         "job": whole_job,
+        "choice": choice,
         "command": command,
         "scaling": scaling,
         "kernels": kernels,
@@ -220,8 +208,7 @@ if __name__ == "__main__":
         FRESH["embeddings {:,} x {}".format(*np.load(args.embeddings).shape)] = partial(
             np.load, args.embeddings
         )
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.pop(name, None)  # the peers get all cores and their BLAS's own choice of kernels
+    free_the_peers()
     print(f"{platform.platform()}, {os.cpu_count()} cores. whichk's time and memory, the peer's, the ratio:")
     for name in args.sections or sections:
         print(f"\n{name}")

@@ -11,19 +11,11 @@ from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.agreement import Overlaps
 from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.subsample import (
-    DEFAULT_ROWS,
-    Subsample,
-    brief_ks,
-    brief_rows,
-    brisk,
-    check_max_rows,
-    draw,
-)
+from whichk.methods.subsample import Subsample, brief_ks, brisk, check_max_rows, draw
 
 MIN_ROWS = 6
 FEWEST_SPLITS, FIRST_SPLITS = 2, 4
-BRIEF_BUDGET = 2e8  # multiply-adds for one assignment at every k, over all splits
+BRIEF_BUDGET = 1e9  # multiply-adds for one assignment at every k, over all splits
 DOUBT = 3  # standard errors
 
 
@@ -37,7 +29,10 @@ class _Resampling:
         check_max_rows(self.max_rows)
 
     def _sample(self, study: Study) -> Subsample:
-        return _enough(draw(study, self.max_rows))
+        sample = draw(study, self.max_rows)
+        if len(sample.points) < MIN_ROWS:
+            raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
+        return sample
 
     def _repeat(
         self, study: Study, purpose: str, task: Callable[[np.random.Generator], np.ndarray]
@@ -92,9 +87,6 @@ class PredictionStrength(_Resampling):
 @dataclass(frozen=True, kw_only=True)
 class BriefPredictionStrength(PredictionStrength):
     """The default: more splits only while they could change the pick, and fewer k in a long range."""
-
-    def _sample(self, study: Study) -> Subsample:
-        return _enough(draw(study, max(brief_rows(study), DEFAULT_ROWS)))
 
     def _strengths(self, study: Study, sample: Subsample) -> tuple[np.ndarray, tuple[str, ...]]:
         study, ks = brisk(study), brief_ks(study)
@@ -287,12 +279,6 @@ def cluster_stability(study: Study, k: int) -> np.ndarray:
     if len(study.ks) <= EVERY_K_UP_TO:  # one sweep then serves every k
         return Bootstrap().jaccard(study)[k - 1, :k]
     return Bootstrap().jaccard(study, np.array([k]))[0]
-
-
-def _enough(sample: Subsample) -> Subsample:
-    if len(sample.points) < MIN_ROWS:
-        raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
-    return sample
 
 
 def _mean(draws: np.ndarray, defined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
