@@ -121,7 +121,7 @@ class Ladder:
     def reach(self, ks: Iterable[int], effort: Effort) -> "Ladder":
         """Fit those of `ks` that have no fit yet, from the nearest that have, in strides of any length."""
         (chains, rounds, thorough, tolerance), ks = effort, list(ks)
-        route, again = plan(self.ks, ks, len(self._weights))
+        route, again = plan(self.ks, ks, len(self._weights), thorough)
         if not route:
             return self
         visited = [k for _, k in route]

@@ -8,7 +8,7 @@ import numpy as np
 Route = list[tuple[int, int]]  # steps from the fit at one k to a fit at another
 
 SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
-SPARE_SHARE = 0.15  # after a stride, groups may still share a centre until so many more have been added
+SPARE_SHARE = 0.15  # groups may still share a centre until so many more have been added
 MAX_STRIDE = 1.5  # the most that one step multiplies the centres by
 EVERY_K_UP_TO = 50  # a longer range is fitted in strides
 FIRST_KS, STRIDE, AROUND = 20, 1.2, 2  # which keep every k to the first, and so many around each candidate
@@ -34,7 +34,7 @@ def around(candidates: Iterable[int], top: int) -> set[int]:
     return {k for each in candidates for k in range(max(1, each - AROUND), min(top, each + AROUND) + 1)}
 
 
-def plan(held: Iterable[int], wanted: Iterable[int], limit: int) -> tuple[Route, Route]:
+def plan(held: Iterable[int], wanted: Iterable[int], limit: int, thorough: bool) -> tuple[Route, Route]:
     """The route that brings a ladder from the `held` k to the `wanted` ones, and that for a further round.
 
     Each new k is first reached from the side of the nearer held one, and then from the other.
@@ -43,7 +43,8 @@ def plan(held: Iterable[int], wanted: Iterable[int], limit: int) -> tuple[Route,
     if (top := max(asked, default=0)) + SPARE_RUNGS > old[-1]:
         is_stride = top > old[-1] and top - 1 not in {*asked, old[-1]}
         asked |= {min(limit, top + spare + 1) for spare in range(SPARE_RUNGS)}
-        asked |= {min(limit, top + int(SPARE_SHARE * top))} if is_stride else set()
+        if is_stride or (thorough and top > EVERY_K_UP_TO):
+            asked.add(min(limit, top + int(SPARE_SHARE * top)))
     new = asked - set(old.tolist())
     if not new:
         return [], []
