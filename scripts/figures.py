@@ -36,6 +36,7 @@ def draw_guide() -> None:
         **{f"pair-{k}": (plots.scatter, pair, k) for k in (3, 4, 5, 6, 8)},
         **{f"pair-diagram-{k}": (plots.silhouette_diagram, pair, k) for k in (4, 5, 6)},
         "pair-elbow": by("elbow", plots.elbow, pair, log=False),
+        "pair-elbow-log": (partial(plots.elbow, k=5, log=True), pair),
         "pair-silhouette": by("silhouette", plots.silhouette, pair),
         "pair-dispersion": by("gap", plots.dispersion, pair),
         "pair-gap": by("gap", plots.gap, pair),

@@ -44,7 +44,7 @@ def _printable(text: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
-    start = ", ".join(short_names(names, 60)[:most])
+    start = ", ".join(short_names(names, max(60, LONGEST_NAME // max(len(names), 1)))[:most])
     return start if len(names) <= most else f"{start} and {len(names) - most:,} more"
 
 

@@ -155,11 +155,10 @@ def test_merged_and_chopped_clusters_are_marked():
 def test_the_heat_map_is_tinted_by_standard_deviations(metric):
     X = np.random.default_rng(0).normal(size=(200, 4)) + np.repeat([[6, 0, 0, 1], [0, 6, 0, 1]], 100, axis=0)
     r = whichk.choose_k(X, k=2, scale="none", metric=metric, methods=["elbow"])
-    Z = X / np.linalg.norm(X, axis=1, keepdims=True) if metric == "cosine" else X
-    expected = [(Z[r.labels == j].mean(axis=0) - Z.mean(axis=0)) / Z.std(axis=0) for j in (0, 1)]
+    expected = [(X[r.labels == j].mean(axis=0) - X.mean(axis=0)) / X.std(axis=0) for j in (0, 1)]
     ax = drawn(plots.profiles, r)
     np.testing.assert_allclose(of_type(ax, QuadMesh).get_array().T, expected, atol=1e-5)
-    assert f"{r.centers[:, 0].max():.2f}" in words(ax)
+    assert {f"{X[:100, 0].mean():.3g}", f"{X[:, 0].mean():.3g}"} <= set(words(ax))
 
 
 def test_of_many_columns_the_heat_map_shows_the_telling_ones():

@@ -82,9 +82,9 @@ def test_without_natural_clusters_it_says_so_and_shows_the_cut():
     r = noise()
     soup = BeautifulSoup(report.render(r), "html.parser")
     assert (r.k, r.confidence) == (1, None)
-    assert "no natural clusters" in soup.h1.text
+    assert soup.h1.text.startswith(f"{r.segments} segments")
     assert "not calibrated" in soup.select_one("#why").text
-    assert soup.select_one("[checked] + label").text == f"k = {r.segments} practical cut"
+    assert soup.select_one("[checked] + label").text == f"k = {r.segments} recommended"
     rows = soup.select(f"#at{r.segments} .clusters tbody tr")
     assert [int(row.td.text) for row in rows] == np.bincount(r.cut.labels).tolist()
 

@@ -2,6 +2,7 @@
 
 from whichk.plots.agreement import consensus
 from whichk.plots.canvas import axes, data_uri, image
+from whichk.plots.choices import comparison, coverage
 from whichk.plots.colors import cluster_colors, palette
 from whichk.plots.curves import (
     curve,
@@ -13,19 +14,23 @@ from whichk.plots.curves import (
     stability,
     variance_explained,
 )
-from whichk.plots.heatmap import profiles
+from whichk.plots.heatmap import importance, profiles
 from whichk.plots.lineage import clustergram
 from whichk.plots.marks import partition
 from whichk.plots.panels import overview, scatter_panels, silhouette_panels
 from whichk.plots.rows import places, scatter
+from whichk.plots.series import center_lines
 from whichk.plots.silhouettes import silhouette_diagram
 from whichk.plots.style import hide_answer
 
 __all__ = [
     "axes",
+    "center_lines",
     "cluster_colors",
     "clustergram",
+    "comparison",
     "consensus",
+    "coverage",
     "curve",
     "data_uri",
     "dispersion",
@@ -33,6 +38,7 @@ __all__ = [
     "gap",
     "hide_answer",
     "image",
+    "importance",
     "information",
     "overview",
     "palette",

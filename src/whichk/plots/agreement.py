@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from whichk.plots.canvas import axes
 from whichk.plots.names import literal
-from whichk.plots.picks import is_fixed, marked_k, shown_picks
+from whichk.plots.picks import marked_k
 from whichk.plots.style import (
     ACCENT,
     BACKING,
@@ -32,8 +32,8 @@ def consensus(result: Result, *, true_k: int | None = None, ax: Axes | None = No
     """Draw each method's pick under the confidence of each candidate. `true_k` is marked, if you know it."""
     titles = [found.title for found in result.curves.values()]
     picks = {
-        name if titles.count(title) > 1 else title: pick
-        for title, (name, pick) in zip(titles, shown_picks(result).items(), strict=True)
+        name if titles.count(found.title) > 1 else found.title: found.favourite
+        for name, found in result.curves.items()
     }
     marked = marked_k(result)
     chances = {k: confidence for k, confidence in result.candidates if confidence is not None}
@@ -57,11 +57,7 @@ def consensus(result: Result, *, true_k: int | None = None, ax: Axes | None = No
     _picks(ax, picks, column, marked, min(SMALL + 0.5, 66 * inches(ax)[1] / (len(picks) + lane + 1)))
     if chances:
         _confidence(ax, chances, column, result.k, 1.5 * half)
-    n_backers, verb = (
-        sum(pick == marked for pick in picks.values()),
-        "would pick" if is_fixed(result) else "pick",
-    )
-    finding = f"{n_backers} of {len(picks)} methods {verb} k = {marked}"
+    finding = f"{len(result.support.get(marked, []))} of {len(picks)} methods point to k = {marked}"
     if result.cut.is_cut:
         finding = f"No natural clusters; the band marks the {marked} segments"
     heading(ax, "Consensus", finding)

@@ -42,10 +42,10 @@ def cluster_colors(result: Result, k: int) -> list[str]:
     return [colors[slot] for slot in result.study.shared("color slots", lambda: _slots(result.study))[k - 1]]
 
 
-def flows(study: Study, k: int) -> np.ndarray:
-    """(k - 1, k): how many rows go from each cluster at k - 1 to each at k."""
-    pairs = study.labels_at(k - 1).astype(np.intp) * k + study.labels_at(k)
-    return np.bincount(pairs, study.weights, (k - 1) * k).reshape(k - 1, k)
+def flows(study: Study, fewer: int, k: int) -> np.ndarray:
+    """(fewer, k): how many rows go from each of the fewer clusters to each of the k."""
+    pairs = study.labels_at(fewer).astype(np.intp) * k + study.labels_at(k)
+    return np.bincount(pairs, study.weights, fewer * k).reshape(fewer, k)
 
 
 def ink_on(color: Any) -> str:
@@ -57,7 +57,7 @@ def _slots(study: Study) -> list[np.ndarray]:
     """Places in the palette at each k. The largest flows inherit first, and the cluster left over is new."""
     slots = [np.zeros(1, int)]
     for k in study.ks[1:]:
-        flow, heirs, free = flows(study, k), np.full(k, -1), np.ones(k, bool)
+        flow, heirs, free = flows(study, k - 1, k), np.full(k, -1), np.ones(k, bool)
         for parent, child in sorted(np.argwhere(flow).tolist(), key=lambda pair: -flow[pair[0], pair[1]]):
             if heirs[child] < 0 and free[slot := slots[-1][parent]]:
                 heirs[child], free[slot] = slot, False

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, NullLocator
 
 from whichk.engines.threads import single_threaded_blas
 from whichk.methods import QUALITY_BANDS, Curve, Elbow, quality
@@ -12,6 +12,7 @@ from whichk.plots.canvas import axes
 from whichk.plots.lines import (
     MOST_DOTS,
     PENS,
+    as_shares,
     draw_band,
     draw_line,
     draw_methods,
@@ -22,7 +23,7 @@ from whichk.plots.lines import (
     last,
     name_lines,
 )
-from whichk.plots.picks import caption, marked_k, shown_picks
+from whichk.plots.picks import caption, marked_k
 from whichk.plots.style import (
     ACCENT,
     BACKING,
@@ -62,10 +63,10 @@ def curve(result: Result, method: str, *, k: int | None = None, ax: Axes | None 
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
     measure = DIRECTIONS.get(found.details.get("best", ""), "score")
-    frame(ax, result, k, found.title, caption(result, method), measure)
+    frame(ax, result, k, found.title, caption(result, found), measure)
     if method in RESAMPLING[:2]:
         ax.set_ylim(0, 1.08)
-    draw_methods(ax, result, [method])
+    draw_methods(ax, [found])
     return ax
 
 
@@ -86,16 +87,16 @@ def elbow(
     if n_runs is not None:
         with single_threaded_blas():
             starts = Elbow(n_runs=n_runs).evaluate(result.study)
-    ax, wcss, k, knee = axes(ax), result.wcss, k or marked_k(result), shown_picks(result).get("elbow")
+    ax, wcss, k, knee = axes(ax), result.wcss, k or marked_k(result), found.favourite if found else None
     if log is None:
         log = knee != result.verdict.k and wcss[0] > STEEP * wcss[result.verdict.k - 1]
     is_log = log and wcss[-1] > 0
     if found is None:
         finding = f"k = {k} explains {percent(result.variance_explained[k - 1])} of the variance"
     elif is_log and knee:
-        finding = caption(result, "elbow", "On a plain axis it bends at")
+        finding = caption(result, found, "On a plain axis it bends at")
     else:
-        finding = caption(result, "elbow", "Bends at").replace("No pick", "No bend")
+        finding = caption(result, found, "Bends at").replace("No pick", "No bend")
         if finding == f"Bends at k = {knee}":
             finding += f", with {percent(result.variance_explained[knee - 1])} of the variance explained"
     frame(ax, result, k, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
@@ -132,8 +133,7 @@ def variance_explained(result: Result, *, k: int | None = None, ax: Axes | None 
     frame(ax, result, k, "Variance explained", f"{percent(shares[k - 1])} at k = {k}", "between clusters")
     draw_line(ax, shares)
     draw_ring(ax, shares, k)
-    ax.set_ylim(-0.02, 1.04)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    as_shares(ax)
     return ax
 
 
@@ -143,7 +143,7 @@ def silhouette(result: Result, *, k: int | None = None, ax: Axes | None = None) 
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
-    finding, pick = caption(result, "silhouette", "Highest at"), shown_picks(result)["silhouette"]
+    finding, pick = caption(result, found, "Highest at"), found.favourite
     if pick and finding == f"Highest at k = {pick}":
         best, *rivals = -np.sort(-found.scores[np.isfinite(found.scores)])[:2]
         finding += f": {distinct([best, *rivals])[0]}, {quality(best)}"
@@ -156,7 +156,7 @@ def silhouette(result: Result, *, k: int | None = None, ax: Axes | None = None) 
         ax.axhspan(least, ceiling, color=color, linewidth=0, zorder=0.2)
         label(ax, 1, (least + ceiling) / 2, word, 4, transform=ax.get_yaxis_transform())
         ceiling = least
-    draw_methods(ax, result, ["silhouette"])
+    draw_methods(ax, [found])
     return ax
 
 
@@ -165,7 +165,7 @@ def gap(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes
     found = _curve_of(result, "gap")
     ax, scores = axes(ax), finite(found.scores)
     measure = "gap, \N{PLUS-MINUS SIGN}1 standard error"
-    frame(ax, result, k, found.title, caption(result, "gap"), measure)
+    frame(ax, result, k, found.title, caption(result, found), measure)
     ax.errorbar(
         result.ks,
         scores,
@@ -176,7 +176,7 @@ def gap(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes
         capsize=2 * (len(scores) <= MOST_DOTS),
     )
     draw_line(ax, scores)
-    draw_ring(ax, scores, shown_picks(result)["gap"])
+    draw_ring(ax, scores, found.favourite)
     return ax
 
 
@@ -189,7 +189,7 @@ def dispersion(result: Result, *, k: int | None = None, ax: Axes | None = None) 
     ax.fill_between(*known(observed, expected), color=INK, alpha=0.06, linewidth=0)
     draw_line(ax, expected, PENS[1])
     draw_line(ax, observed)
-    if pick := shown_picks(result)["gap"]:
+    if pick := found.favourite:
         ends = [observed[pick - 1], expected[pick - 1]]
         ax.plot([pick, pick], ends, color=ACCENT, linewidth=2, solid_capstyle="butt")
     name_lines(
@@ -201,8 +201,8 @@ def dispersion(result: Result, *, k: int | None = None, ax: Axes | None = None) 
 def information(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes:
     """Draw AIC and BIC against k, and ICL if it was run. The lowest point of each is its pick."""
     found = _curves_of(result, INFORMATION)
-    named = {name: name.upper() for name in found}
-    title = "Information criteria" if len(named) > 2 else " and ".join(named.values())
+    named = {name.upper(): found[name] for name in found}
+    title = "Information criteria" if len(named) > 2 else " and ".join(named)
     return _together(axes(ax), result, k, title, named, DIRECTIONS["min"])
 
 
@@ -213,7 +213,7 @@ def stability(result: Result, *, k: int | None = None, ax: Axes | None = None) -
         return curve(result, *found, k=k, ax=ax)
     ax = axes(ax)
     ax.set_ylim(-0.03, 1.08)
-    return _together(ax, result, k, "Stability", {name: SHORT_NAMES[name] for name in found}, "score")
+    return _together(ax, result, k, "Stability", {SHORT_NAMES[name]: found[name] for name in found}, "score")
 
 
 def _tendency(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -260,9 +260,9 @@ def _undefined(ax: Axes, found: Curve) -> Axes:
 
 
 def _together(
-    ax: Axes, result: Result, k: int | None, title: str, names: dict[str, str], measure: str
+    ax: Axes, result: Result, k: int | None, title: str, curves: dict[str, Curve], measure: str
 ) -> Axes:
-    picks = " or ".join(map(str, sorted({pick for method in names if (pick := shown_picks(result)[method])})))
-    frame(ax, result, k, title, f"Picks k = {picks}" if picks else "No pick", measure)
-    draw_methods(ax, result, list(names), list(names.values()))
+    picks = " or ".join(map(str, sorted({found.favourite for found in curves.values() if found.favourite})))
+    frame(ax, result, k, title, f"Points to k = {picks}" if picks else "No pick", measure)
+    draw_methods(ax, list(curves.values()), list(curves))
     return ax

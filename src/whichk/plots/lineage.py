@@ -1,5 +1,7 @@
 """The clustergram (Schonlau 2002): how clusters split as k grows."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -29,14 +31,14 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
     top = len(study.ks)
     ax = axes(ax, (6.4 if top <= 25 else 9.6, 3.8))
     first = max(1, min(result.k + 10, top) - MOST_K + 1)
-    ks = range(first, min(top, first + MOST_K - 1) + 1)
+    ks = [k for k in study.fitted.tolist() if first <= k < first + MOST_K]
     means = {k: cluster_means(result, scores[:, :1], k)[:, 0] for k in ks}
-    thickest, total = min(11, 30 * inches(ax)[0] / len(ks)), study.weights.sum()
+    thickest, total = min(11, 30 * inches(ax)[0] / (ks[-1] - ks[0] + 1)), study.weights.sum()
     lines, widths, tints = [], [], []
-    for k in ks[1:]:
-        flow, colors = flows(study, k), cluster_colors(result, k)
+    for fewer, k in pairwise(ks):
+        flow, colors = flows(study, fewer, k), cluster_colors(result, k)
         for parent, child in np.argwhere(flow > FAINTEST * flow.sum(axis=0)):
-            lines.append([(k - 1, means[k - 1][parent]), (k, means[k][child])])
+            lines.append([(fewer, means[fewer][parent]), (k, means[k][child])])
             widths.append(0.3 + thickest * flow[parent, child] / total)
             tints.append(colors[child])
     ax.add_collection(LineCollection(lines, linewidths=widths, colors=tints, alpha=0.55))
@@ -49,9 +51,7 @@ def clustergram(result: Result, *, ax: Axes | None = None) -> Axes:
         linewidths=thickest / 16,
         zorder=3,
     )
-    k_axis(ax, top, marked_k(result))
-    if len(ks) < top:
-        ax.set_xlim(ks[0] - 1, ks[-1] + 1)
+    k_axis(ax, ks[-1], marked_k(result), ks[0])
     if len(view.features) == 1:
         ax.yaxis.label.set(**feature_texts(result, view.features, 36, 3)[0])
     else:

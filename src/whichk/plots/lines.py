@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 
-from whichk.plots.picks import marked_k, shown_picks
+from whichk.methods import Curve
+from whichk.plots.picks import marked_k
 from whichk.plots.style import (
     ACCENT,
     ANSWER,
@@ -49,19 +51,27 @@ def known(*curves: np.ndarray) -> list[np.ndarray]:
     return [values[is_known | ~is_between] for values in (np.arange(len(is_known)) + 1, *curves)]
 
 
-def frame(ax: Axes, result: Result, k: int | None, title: str, finding: str, measure: str) -> None:
+def frame(
+    ax: Axes, result: Result, k: int | None, title: str, finding: str, measure: str, ks: Sequence[int] = ()
+) -> None:
+    """The heading and the axes: over `ks`, or else over all k."""
     heading(ax, title, finding)
-    k_axis(ax, len(result.ks), k or marked_k(result))
+    k_axis(ax, max(ks, default=len(result.ks)), k or marked_k(result), min(ks, default=1))
     ax.set(ylabel=measure, ymargin=0.08)
     ax.grid(axis="y", color=RULE, linewidth=0.6)
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
 
 
-def draw_methods(ax: Axes, result: Result, methods: Sequence[str], names: Sequence[str] = ()) -> None:
+def as_shares(ax: Axes) -> None:
+    ax.set_ylim(-0.02, 1.04)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def draw_methods(ax: Axes, curves: Sequence[Curve], names: Sequence[str] = ()) -> None:
     """Each method's scores, errors, threshold and pick, with any `names` at the ends of the lines."""
-    ends, curves, picks = [], [result.curves[method] for method in methods], shown_picks(result)
-    for method, found, pen in zip(methods, curves, PENS, strict=False):
+    ends = []
+    for found, pen in zip(curves, PENS, strict=False):
         scores = finite(found.scores)
         if found.errors is not None:
             draw_band(ax, scores, finite(found.errors), pen)
@@ -70,7 +80,7 @@ def draw_methods(ax: Axes, result: Result, methods: Sequence[str], names: Sequen
             ends.append((f"threshold\n{threshold:g}", threshold, MUTED))
         _draw_infinite(ax, found.scores, pen)
         draw_line(ax, scores, pen)
-        draw_ring(ax, scores, picks[method])
+        draw_ring(ax, scores, found.favourite)
     ends += [
         (name, last(found.scores), pen.color) for name, found, pen in zip(names, curves, PENS, strict=False)
     ]

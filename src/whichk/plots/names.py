@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from whichk.result.result import Result
-from whichk.wording import column_label, short_names
+from whichk.wording import CUT, column_label, short_names
 
 FONT = "DejaVu Sans"  # comes with Matplotlib
 
@@ -39,12 +39,23 @@ def literals(
 
 
 def feature_texts(
-    result: Result, features: Sequence[int], width: int, lines: int = 1
+    result: Result, features: Sequence[int], width: int, lines: int = 1, names: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
+    """`literals` for features: by their own names, unless others are given."""
     schema = result.data.schema
-    names = [column_label(name) if (name := schema.features[j]).isdecimal() else name for j in features]
+    names = names or [column_label(schema.features[j]) for j in features]
     positions = [schema.inputs.index(schema.columns[schema.sources[j]]) for j in features]
     return literals(names, width, [f"column {position}" for position in positions], lines, schema.features)
+
+
+def whole_label(result: Result, feature: int) -> str:
+    """What the averages call a feature, without the cut that fits it into a sentence."""
+    label, names = result.averages.label(feature), result.features
+    return (
+        column_label(names[feature]) + label.removeprefix(short_names(names)[feature])
+        if CUT in label
+        else label
+    )
 
 
 def _wrapped(text: str, width: int) -> str:

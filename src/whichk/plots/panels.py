@@ -1,5 +1,6 @@
 """Figures of several panels."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -71,9 +72,9 @@ def scatter_panels(result: Result, ks: Iterable[int] | None = None) -> Figure:
 
 def ks_around(result: Result, count: int) -> list[int]:
     """Up to `count` fitted k, from 2, in a run that has the chosen one near its middle."""
-    top = len(result.ks)
-    first = max(min(2, top), min(result.cut.k - count // 2, top - count + 1))
-    return list(range(first, min(top, first + count - 1) + 1))
+    ks = result.study.fitted[1:].tolist() or [1]
+    first = max(0, min(bisect_left(ks, result.cut.k) - count // 2, len(ks) - count))
+    return ks[first : first + count]
 
 
 def _checked(result: Result, ks: Iterable[int] | None) -> list[int]:

@@ -11,6 +11,7 @@ from matplotlib.ticker import FixedLocator
 
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
+from whichk.plots.key import draw_key
 from whichk.plots.maps import frame_map
 from whichk.plots.marks import BADGE, draw_badges, draw_centers, draw_points, draw_regions, fit_limits
 from whichk.plots.names import feature_texts
@@ -70,6 +71,7 @@ def _rows(ax: Axes, result: Result, view: View) -> Axes:
             facts.append(f"this view shows {percent(view.shares.sum())} of the variance")
     heading(ax, pieces(result), "; ".join(facts))
     footnotes(ax, notes)
+    draw_key(ax, result, 24 + 11 * (len(notes) + len(ax.get_xlabel().splitlines())))
     return ax
 
 

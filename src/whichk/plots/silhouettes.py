@@ -7,6 +7,7 @@ from matplotlib.collections import PolyCollection
 from whichk.methods import Diagnostics
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
+from whichk.plots.key import draw_key
 from whichk.plots.marks import BADGE, draw_badges
 from whichk.plots.style import (
     BACKING,
@@ -59,6 +60,7 @@ def silhouette_diagram(result: Result, k: int | None = None, *, ax: Axes | None 
     )
     heading(ax, f"Silhouettes at k = {k}", finding)
     _name_blades(ax, found, {} if result.is_cut else _flags(found), starts + thickness / 2, colors)
+    draw_key(ax, result, 35)
     return ax
 
 

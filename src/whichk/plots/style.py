@@ -83,14 +83,15 @@ def nothing_to_draw(ax: Axes, title: str, why: str) -> Axes:
     return ax
 
 
-def k_axis(ax: Axes, top: int, marked: int) -> None:
-    """Whole numbers from 1 to `top`, with a band behind the k that is `marked`."""
-    ticks = np.asarray(MaxNLocator(12, steps=[1, 2, 5, 10], integer=True).tick_values(1, max(top, 2)))
-    ticks = np.union1d(ticks[(ticks >= 1) & (ticks <= top)], [1] if top <= 12 or top > 24 else [2])
-    ticks = np.union1d(ticks[np.abs(ticks - marked) > top / 16], [marked])
-    margin = max(0.5, top / 50)
-    ax.set(xlim=(1 - margin, top + margin), xticks=ticks, xlabel="number of clusters k")
-    half = max(0.3, top / 150)
+def k_axis(ax: Axes, top: int, marked: int, first: int = 1) -> None:
+    """Whole numbers from `first` to `top`, with a band behind the k that is `marked`."""
+    span = top - first + 1
+    ticks = MaxNLocator(12, steps=[1, 2, 5, 10], integer=True).tick_values(first, max(top, first + 1))
+    ticks = np.union1d([k for k in ticks if first <= k <= top], [first + (12 < span <= 24)])
+    ticks = np.union1d(ticks[np.abs(ticks - marked) > span / 16], [marked])
+    margin = max(0.5, span / 50)
+    ax.set(xlim=(first - margin, top + margin), xticks=ticks, xlabel="number of clusters k")
+    half = max(0.3, span / 150)
     ax.axvspan(marked - half, marked + half, color=HIGHLIGHT, linewidth=0, zorder=0.4, gid=ANSWER)
     ax.get_xticklabels()[int(np.searchsorted(ticks, marked))].set(color=ACCENT, fontweight="bold")
 

@@ -33,7 +33,7 @@ def shown_at(result: Result, k: int | None) -> Result:
 
 def pieces(result: Result) -> str:
     """Such as "3 clusters". The parts of one population are only segments."""
-    return counted(result.k, "segment" if result.is_cut else "cluster")
+    return counted(result.k, result.noun)
 
 
 def view_of(result: Result) -> View:
@@ -57,9 +57,7 @@ def counting_features(result: Result) -> np.ndarray:
 
 def ordinary_weights(result: Result) -> np.ndarray:
     """The sample's weights, with 0 for the outliers, which have no say in where and how rows are drawn."""
-    return result.study.shared(
-        "ordinary weights", lambda: result.study.weights * ~np.isin(result.sample.positions, result.strays)
-    )
+    return result.study.weights * ~result.study.outliers
 
 
 def cluster_means(result: Result, values: Any, k: int) -> np.ndarray:

@@ -14,13 +14,17 @@ from whichk.data.output import FilePath
 from whichk.fitting.clusterer import Clusterer
 from whichk.methods import NAMES, Method, resolve
 from whichk.plots.colors import ink_on
+from whichk.plots.names import whole_label
+from whichk.plots.picks import is_fixed
 from whichk.plots.style import number
-from whichk.report.sections import clusterings, evidence, picture_of
+from whichk.report.bidi import isolating
+from whichk.report.sections import CARD, clusterings, evidence, picture_of
 from whichk.result.result import Result
 from whichk.wording import figure, listed, percent
 
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
 MOST_COLUMNS = 60  # to name
+WARNING = "Beware"  # how a note begins that belongs beside the answer
 
 
 def render(result: Result) -> str:
@@ -33,14 +37,22 @@ def render(result: Result) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure)
+    environment.filters["isolated"] = isolating([*result.data.schema.inputs, *result.features])
     beside_figures = tuple(note for curve in result.curves.values() for note in curve.notes)
+    notes = [note for note in result.notes if not note.endswith(beside_figures)]
+    is_debatable = result.cut.k > 1 and result.structure != "clear"
     return environment.get_template("report.html").render(
         result=result,
+        whole_label=whole_label,
         source=result.input_path.name if result.input_path else "",
+        facts=_facts(result),
+        warnings=[note for note in notes if note.startswith(WARNING)],
         consensus=picture_of(plots.consensus, result, "Which method picks which k"),
         clusterings=clusterings(result),
+        comparison=is_debatable
+        and picture_of(plots.comparison, result, "The neighbouring k compared", size=CARD),
         evidence=evidence(result),
-        notes=[note for note in result.notes if not note.endswith(beside_figures)],
+        notes=[note for note in notes if not note.startswith(WARNING)],
         is_weighted=_is_weighted(result),
         settings=_settings(result),
     )
@@ -52,6 +64,18 @@ def write_report(result: Result, path: FilePath) -> None:
         draft.write_text(render(result), encoding="utf-8", errors="replace")
 
 
+def _facts(result: Result) -> dict[str, str]:
+    shown = result.cut
+    facts = {"Rows": figure(result.rows), "Columns": figure(len(result.columns))}
+    if shown.k > 1:
+        facts["Variance explained"] = percent(shown.variance_explained[shown.k - 1])
+    if shown.is_cut:
+        facts["Smallest segment"] = percent(shown.sizes.min() / shown.sizes.sum())
+    elif not is_fixed(result):
+        facts["Methods in favour"] = f"{len(result.support.get(result.k, []))} of {len(result.curves)}"
+    return facts
+
+
 def _settings(result: Result) -> dict[str, str]:
     """What it takes to repeat the run."""
     request, schema = result.request, result.data.schema
@@ -60,6 +84,8 @@ def _settings(result: Result) -> dict[str, str]:
     optional = {
         "min_cluster_size": request.min_cluster_size,
         "max_cluster_size": request.max_cluster_size,
+        "missing": _by_column({name: ", ".join(map(figure, codes)) for name, codes in schema.codes.items()}),
+        "column_weights": _by_column({name: figure(weight) for name, weight in schema.weights.items()}),
         "sample_weight": "given" if _is_weighted(result) else None,
         "clusterer": _clusterer(fitter.estimator) if isinstance(fitter, Clusterer) else None,
     }
@@ -76,6 +102,10 @@ def _settings(result: Result) -> dict[str, str]:
             + [f"{name} {version(name)}" for name in LIBRARIES]
         ),
     }
+
+
+def _by_column(settings: dict[str, str]) -> str | None:
+    return listed([f"{name} ({value})" for name, value in settings.items()], MOST_COLUMNS) or None
 
 
 def _method(method: Method) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from whichk import plots
-from whichk.plots.canvas import Size
-from whichk.plots.heatmap import center_texts, telling_features
 from whichk.plots.panels import ks_around
+from whichk.plots.picks import is_fixed
+from whichk.plots.series import series_of
+from whichk.plots.view import view_of
+from whichk.report import tables
+from whichk.report.text import warnings
 from whichk.result.result import Result
 from whichk.wording import percent
 
@@ -18,18 +19,17 @@ CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large acros
 WIDE_CARD = (9.4, 4.2)
 DPI = 220
 BUSY, MANY = 8, 20  # clusters
-MOST_FEATURES = 40  # in the table of centres
 DISPERSION = (
-    "The upper line is what data without clusters would give, and the lower one is these rows. "
-    "They draw apart for as long as further clusters are real."
+    "The upper line shows how tight the clusters would be in rows scattered evenly, and the lower one how "
+    "tight they are in these rows. The lines draw apart for as long as each further cluster is real."
 )
 CLUSTERGRAM = (
-    "A clean fork is one cluster splitting in two. "
-    "Once lines cross and trade rows, the borders are cutting through groups rather than between them."
+    "Each dot is a cluster, and the lines show where its rows go when k grows by one. A clean fork is one "
+    "cluster splitting in two. Lines that cross mean that the borders cut through groups, not between them."
 )
 VARIANCE = (
-    "This is the elbow's curve upside down: the share of all variation that lies between clusters. "
-    "It always rises, so look at what a further cluster adds."
+    "This is the elbow's curve upside down: the share of all the differences between rows that the clusters "
+    "capture. It always rises, so look at what a further cluster adds."
 )
 
 
@@ -44,11 +44,12 @@ class Clustering:
     result: Result
     tag: str  # why this k is on offer
     colors: list[str]
-    scatter: Picture
-    silhouettes: Picture | None
-    heat_map: Picture | None
-    features: list[str]
-    centers: list[list[str]]  # for each of the features
+    wide: list[Picture]  # across the page
+    figures: list[Picture]  # in pairs
+    doubts: list[str]
+    averages: tables.ByColumn
+    totals: tables.ByColumn
+    centers: tables.ByColumn
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def picture_of(
     result: Result,
     alt: str,
     *args: Any,
-    size: Size | None = None,
+    size: tuple[float, float | None] | None = None,
     is_busy: bool = False,
 ) -> Picture:
     """A figure of many marks goes as a bitmap, whose size does not grow with their number."""
@@ -78,7 +79,7 @@ def clusterings(result: Result) -> list[Clustering]:
     fewest, most = SWITCH if result.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
     candidates = [result.cut.k, result.verdict.k, *(k for k, _ in result.candidates)]
     ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
-    picks = [pick for pick in result.picks.values() if pick and ks[0] / 2 <= pick <= 1.5 * ks[0]]
+    picks = [pick for pick in result.support if ks[0] / 2 <= pick <= 1.5 * ks[0] and not result.cut.is_cut]
     for k in (*picks, *ks_around(result, fewest)):
         if len(ks) < fewest and k > 1 and k not in ks:
             ks.append(k)
@@ -88,7 +89,10 @@ def clusterings(result: Result) -> list[Clustering]:
 def evidence(result: Result) -> list[Card]:
     cards = []
     for name, curve in result.curves.items():
-        verdict = f"{curve.title} picks k = {curve.pick}." if curve.pick else f"{curve.title} has no pick."
+        verb = "picks" if curve.favourite == curve.pick else "would pick"
+        verdict = f"{curve.title} " + (
+            f"{verb} k = {curve.favourite}." if curve.favourite else "has no pick."
+        )
         cards.append(
             Card(
                 picture_of(plots.curve, result, f"{curve.title} against k", name, size=CARD),
@@ -115,34 +119,41 @@ def evidence(result: Result) -> list[Card]:
 
 
 def _clustering(at: Result, result: Result) -> Clustering:
-    k = at.k
-    features = np.arange(len(at.features)) if len(at.features) <= MOST_FEATURES else telling_features(at)[0]
-    size = (CARD[0], float(np.clip(0.11 * k + 1, 3.8, 5)))
+    k, wide, figures = at.k, [], []
+    rows, has_map = f"coloured by {at.noun} at k = {k}", bool(at.data.schema.coordinates)
+    if len(series_of(at)):
+        wide.append(
+            picture_of(plots.center_lines, at, f"Each {at.noun}'s means as a line", k, size=WIDE_CARD)
+        )
+    square = (CARD[0], 3.8 if k <= BUSY else 4.5)
+    if has_map:
+        into, size = (wide, (WIDE_CARD[0], 5.6)) if k > BUSY else (figures, square)
+        into.append(picture_of(plots.places, at, f"A map of the rows, {rows}", k, size=size, is_busy=True))
+    if not view_of(at).is_map:
+        figures.append(picture_of(plots.scatter, at, f"The rows, {rows}", k, size=square, is_busy=True))
+    if k > 1:
+        alt, tall = f"Silhouette diagram at k = {k}", (CARD[0], square[1] if k <= 16 else None)
+        figures.append(picture_of(plots.silhouette_diagram, at, alt, size=tall, is_busy=k > BUSY))
+    colors, tag = plots.cluster_colors(at, k), _tag(result, k)
     return Clustering(
         at,
-        _tag(result, k),
-        plots.cluster_colors(at, k),
-        picture_of(plots.scatter, at, f"The rows, coloured by cluster at k = {k}", size=size, is_busy=True),
-        picture_of(
-            plots.silhouette_diagram, at, f"Silhouette diagram at k = {k}", size=size, is_busy=k > BUSY
-        )
-        if k > 1
-        else None,
-        picture_of(plots.profiles, at, f"Heat map of the centres at k = {k}", is_busy=k > BUSY)
-        if k > 1
-        else None,
-        [at.features[j] for j in features],
-        [center_texts(column) for column in at.fits.centers_at(k)[:, features].T],
+        tag,
+        colors,
+        wide,
+        figures,
+        warnings(at),
+        tables.averages(at),
+        tables.totals(at),
+        tables.centers(at),
     )
 
 
 def _tag(result: Result, k: int) -> str:
-    confidence = dict(result.candidates).get(k)
-    if k == result.verdict.segments and result.structure == "none":
-        return "practical cut"
-    if k == result.verdict.k:
+    verdict = result.verdict
+    if k == result.cut.k and result.is_users_choice:
+        return "your choice"
+    if k == verdict.segments and not is_fixed(result):
         return "best effort" if result.structure == "other_shape" else "recommended"
-    if confidence:
+    if confidence := dict(result.candidates).get(k):
         return f"{percent(confidence)} likely"
-    backers = result.support.get(k, [])
-    return f"{len(backers)} of {len(result.curves)} methods" if backers else "to compare"
+    return "to compare"
