@@ -1,12 +1,15 @@
 """Small pieces of notes, messages and captions."""
 
 import os
+import re
 import textwrap
 from collections.abc import Sequence
 
 WIDTH = 80  # of plain text
 LONGEST_NAME = 300  # a survey's question fits
 CUT = "\N{HORIZONTAL ELLIPSIS}"
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # Hebrew, Arabic and their neighbours
+_RTL_RUN = re.compile(rf"[{_RTL}](?:[\d_'\"/.-]*(?: \d+)? ?[{_RTL}])*(?:_?\d+)?")
 
 
 def counted(number: int, noun: str) -> str:
@@ -93,7 +96,25 @@ def wrapped(text: str, start: str = "  ") -> str:
         subsequent_indent=" " * len(start),
         break_on_hyphens=False,
     )
-    return "\n".join(lines).replace("\0", " ") or start.rstrip()
+    return isolated("\n".join(lines).replace("\0", " ") or start.rstrip())
+
+
+def isolated(text: str) -> str:
+    """Right-to-left words between invisible marks, which keep them from turning the figures beside them."""
+    return _RTL_RUN.sub("\N{FIRST STRONG ISOLATE}\\g<0>\N{POP DIRECTIONAL ISOLATE}", text)
+
+
+def cross_table(rows: Sequence[Sequence[str]]) -> str:
+    """A name and then figures on each line. Columns that do not fit go on below, beside the names again."""
+    names, *columns = zip(*rows, strict=True)
+    margin = [f"  {name:<{max(map(len, names))}}" for name in names]
+    blocks = [margin]
+    for column in columns:
+        width = max(map(len, column)) + 2
+        if blocks[-1] is not margin and len(blocks[-1][0]) + width > WIDTH:
+            blocks.append(margin)
+        blocks[-1] = [f"{line}{cell:>{width}}" for line, cell in zip(blocks[-1], column, strict=True)]
+    return isolated("\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks))
 
 
 def grid(rows: Sequence[Sequence[str]]) -> str:

@@ -118,7 +118,9 @@ def test_describe_counts_a_left_out_column_by_cluster():
         "bee": [0, 90, 60],
         "(missing)": [1, 0, 0],
     }
-    assert "bee 100% (90)" in str(result.describe(["kind"]))
+    assert ["bee", "-", "100%", "(90)", "100%", "(60)", "56%", "(150)"] in map(
+        str.split, str(result.describe(["kind"])).splitlines()
+    )
     with pytest.raises(ValueError, match="not one of the left-out columns"):
         result.describe("x")
 

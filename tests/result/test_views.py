@@ -23,7 +23,14 @@ def test_the_summary_leads_with_the_answer_and_fits_a_terminal(penguins):
     assert lines[0].startswith("k = 3: your choice")
     assert max(map(len, lines)) <= 80
     words = " ".join(" ".join(lines).split())
-    assert all(text in words for text in (*penguins.picks, *penguins.notes, *penguins.reasons))
+    assert all(
+        text in words
+        for text in (
+            *penguins.picks,
+            *(note for note in penguins.notes if "Computed" not in note),
+            *penguins.reasons,
+        )
+    )
     assert "high flipper_length_mm (217 vs 201)" in words
 
 

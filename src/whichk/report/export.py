@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import whichk
+from whichk.report.text import shows_comparison
 from whichk.result.result import Result
 
 
@@ -27,17 +28,13 @@ def curves_frame(result: Result) -> Any:
 
 
 def as_json(result: Result) -> str:
-    cut = result.cut
-    clusters = [
-        {
-            "size": size,
-            "center": center,
-            "traits": [dict(zip(trait._fields[:-1], trait, strict=False)) for trait in traits],
-        }
-        for size, center, traits in zip(cut.sizes, cut.fits.centers_at(cut.k), cut.traits, strict=True)
-    ]
-    record = {name: getattr(result, name) for name in _FIELDS}
-    record |= {"clusters": clusters, "random_state": result.request.seed, "version": whichk.__version__}
+    record = {name: getattr(result, name) for name in _FIELDS} | {
+        "outliers": result.strays,
+        "clusters": _clusters(result.cut),
+        "comparison": [step._asdict() for step in result.comparison] if shows_comparison(result) else None,
+        "random_state": result.request.seed,
+        "version": whichk.__version__,
+    }
     lines = (
         f"  {json.dumps(name)}: {json.dumps(_plain(value), allow_nan=False)}"
         for name, value in record.items()
@@ -46,10 +43,37 @@ def as_json(result: Result) -> str:
 
 
 _FIELDS = (
-    *("k", "confidence", "structure", "candidates", "segments", "picks", "skipped", "reasons", "notes"),
-    *("rows", "columns", "features", "scale", "metric"),
+    *("k", "confidence", "structure", "candidates", "segments", "headline"),
+    *("picks", "skipped", "reasons", "notes"),
+    *("rows", "columns", "kinds", "features", "scale", "metric", "importance"),
     *("ks", "wcss", "variance_explained", "scores", "errors"),
 )
+
+
+def _clusters(result: Result) -> list[dict[str, Any]]:
+    portrait, sizes, features = result.portrait, result.sizes, result.features
+    averages, centers, descriptions = portrait.averages, portrait.members.centers, portrait.descriptions
+    amounts = np.flatnonzero(~np.isnan(averages.share_of_total[0])).tolist()
+    return [
+        {
+            "name": name,
+            "size": sizes[i],
+            "share": sizes[i] / sizes.sum(),
+            "center": centers[i],
+            "mean": averages.mean[i],
+            "median": averages.median[i],
+            "share_of_total": {features[j]: averages.share_of_total[i, j] for j in amounts},
+            "description": descriptions[i],
+            "traits": [_without_parts(trait) for trait in portrait.traits[i]],
+            "rule": vars(rule)
+            | {"conditions": list(map(_without_parts, rule.conditions)), "text": str(rule)},
+        }
+        for i, (name, rule) in enumerate(zip(result.names, portrait.rules, strict=True))
+    ]
+
+
+def _without_parts(phrase: Any) -> dict[str, Any]:
+    return {name: value for name, value in phrase._asdict().items() if name != "parts"}
 
 
 def _plain(value: Any) -> Any:

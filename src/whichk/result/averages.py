@@ -1,5 +1,6 @@
 """Each cluster's figures in the input's units, and which of them to show for each column."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -10,10 +11,11 @@ from whichk.data.columns.space import Space, moments
 from whichk.fitting.passes import group_means
 from whichk.result import digits, robust
 from whichk.result.members import Members, dense_columns
+from whichk.wording import cross_table, percent, shown, wrapped
 
 MEAN, MEDIAN, SHARE, CENTRE = "mean", "median", "share", "centre"
-LEAST_PRESENT = 0.05  # a cluster lacks a column if fewer of its rows have a value
 MISLEADING = 0.2  # standard deviations by which extreme values may move a mean, beyond what chance does
+MOST_ROWS = 60  # of the printed table
 
 
 class Sums(NamedTuple):
@@ -50,7 +52,7 @@ class Averages:
         self._sums = Sums(*members.total(partial(_sums, k=members.k, counted=self._counted)))
         self.mean = _ratio(self._sums.values, self._sums.present)
         self.overall_mean = _ratio(self._sums.values.sum(axis=0), self._sums.present.sum(axis=0))
-        self.lacks = self._sums.present < LEAST_PRESENT * self._sums.present.max(axis=1, keepdims=True)
+        self.lacks = members.lacking
 
     @cached_property
     def median(self) -> np.ndarray:
@@ -66,6 +68,15 @@ class Averages:
     def share_of_total(self) -> np.ndarray:
         totals = self._sums.values.sum(axis=0)
         return _ratio(self._sums.values, totals * ((self._kinds == kinds.AMOUNT) & (totals > 0)))
+
+    @property
+    def leading_amount(self) -> int | None:
+        """The amount whose total is shared out most unevenly for the clusters' sizes, if there is one."""
+        sizes = self._members.fits.sizes_at(self._members.k)[:, None]
+        unevenness = np.nan_to_num(np.abs(self.share_of_total - sizes / sizes.sum()).sum(axis=0))
+        unevenness[self.statistics == MEDIAN] = 0  # its total is mostly a few extreme values
+        is_meant = self._is_dense and self._members.schema.named
+        return int(unevenness.argmax()) if is_meant and unevenness.any() else None
 
     @cached_property
     def statistics(self) -> np.ndarray:
@@ -118,6 +129,33 @@ class Averages:
         values = self._to_show[[cluster, -1], j]
         own, overall = self._written(j, values, 5 * float(np.ptp(values)))
         return own, overall
+
+    def as_text(self, names: Sequence[str]) -> str:
+        """A table with a line for each feature and each total. Of very many, those that differ most."""
+        features = np.sort(np.argsort(-np.abs(self.effects).max(axis=0), kind="stable")[:MOST_ROWS]).tolist()
+        rows = [["", *(shown(name, 20) for name in names), "All rows"]]
+        for j in features:
+            own, overall = self.texts(j)
+            rows.append(
+                [
+                    f"{self.label(j)}{f' ({self.statistics[j]})' * (self.statistics[j] in (MEDIAN, CENTRE))}",
+                    *own,
+                    overall,
+                ]
+            )
+        totals = [
+            [self.label(j), *map(percent, self.share_of_total[:, j]), "100%"]
+            for j in features
+            if not np.isnan(self.share_of_total[0, j])
+        ]
+        left_out = f", in the {MOST_ROWS} of {len(self._kinds):,} columns that differ most" * (
+            len(self._kinds) > MOST_ROWS
+        )
+        text = f"{wrapped(f'Means, and shares of the rows{left_out}', '')}\n{cross_table(rows)}"
+        return text + (f"\n\nShare of each total\n{cross_table([rows[0], *totals])}" if totals else "")
+
+    def __repr__(self) -> str:
+        return self.as_text([str(label) for label in range(self._members.k)])
 
     def _written(self, j: int, values: np.ndarray, span: float) -> list[str]:
         if self.statistics[j] == SHARE:

@@ -6,9 +6,9 @@ import numpy as np
 
 from whichk.data import Table
 from whichk.data.table import Names, as_several
-from whichk.wording import column_label, grid, percent, shown
+from whichk.wording import column_label, cross_table, percent, short_names, shown, wrapped
 
-MOST_SHOWN = 5  # values of one cluster, in print
+MOST_SHOWN = 20  # values, in print
 MISSING = "(missing)"
 
 
@@ -20,19 +20,40 @@ class CrossTab(NamedTuple):
 class Breakdown(dict[str, CrossTab]):
     """A `CrossTab` for each column, by name."""
 
+    names: list[str]
     noun: str
 
     def __repr__(self) -> str:
         return "\n\n".join(
-            f"{column_label(name)}, by {self.noun}\n"
-            + grid([(str(i), _commonest(levels, row)) for i, row in enumerate(counts)])
-            for name, (levels, counts) in self.items()
+            wrapped(f"{column_label(name)}: the share of each {self.noun}'s rows, and their number", "")
+            + f"\n{cross_table(self.rows(name))}"
+            for name in self
         )
 
+    def rows(self, name: str) -> list[list[str]]:
+        """One column's table as text: a header, and a line for each value. Rare values share the last."""
+        levels, counts = self[name]
+        counts = np.vstack([counts, counts.sum(axis=0)])
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        kept = np.sort(np.argsort(-shares.max(axis=0), kind="stable")[:MOST_SHOWN])
+        lines = list(zip(short_names([levels[j] for j in kept], 30), counts.T[kept], strict=True))
+        if len(kept) < len(levels):
+            lines.append((f"({len(levels) - len(kept):,} others)", np.delete(counts, kept, 1).sum(axis=1)))
+        return [[short_names([name], 30)[0], *(shown(own, 20) for own in self.names), "All rows"]] + [
+            [
+                level,
+                *(
+                    f"{percent(n / total)} ({n:,})" if n else "-"
+                    for n, total in zip(line, counts.sum(axis=1), strict=True)
+                ),
+            ]
+            for level, line in lines
+        ]
 
-def break_down(table: Table, columns: Names, labels: np.ndarray, k: int, is_cut: bool) -> Breakdown:
-    breakdown, labelled = Breakdown(), labels >= 0
-    breakdown.noun = "segment of the practical cut" if is_cut else "cluster"
+
+def break_down(table: Table, columns: Names, labels: np.ndarray, names: list[str], noun: str) -> Breakdown:
+    breakdown, labelled, k = Breakdown(), labels >= 0, len(names)
+    breakdown.names, breakdown.noun = names, noun
     for name in map(str, as_several(columns)):
         levels, codes = table.groups(name)
         counts = np.zeros((k, len(levels) + 1), np.int64)
@@ -41,11 +62,3 @@ def break_down(table: Table, columns: Names, labels: np.ndarray, k: int, is_cut:
             CrossTab((*levels, MISSING), counts) if counts[:, -1].any() else CrossTab(levels, counts[:, :-1])
         )
     return breakdown
-
-
-def _commonest(levels: tuple[str, ...], counts: np.ndarray) -> str:
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    parts = [
-        f"{shown(levels[j])} {percent(counts[j] / counts.sum())} ({counts[j]:,})" for j in order[:MOST_SHOWN]
-    ]
-    return ", ".join(parts) + f" and {len(order) - MOST_SHOWN:,} more" * (len(order) > MOST_SHOWN)

@@ -32,19 +32,22 @@ class Comparison(tuple[Step, ...]):
 
     @property
     def title(self) -> str:
-        return f"{self.k} {self.noun}s beside fewer and more"
+        return f"{self.k} {self.noun}s, compared with fewer and more"
 
     @property
     def key(self) -> str:
         return (
-            "Variance explained is how much of the differences between rows the "
-            f"{self.noun}s capture. Stability is how alike the {self.noun}s are when the work is repeated on "
-            "part of the rows: 1 is identical, and from 0.75 is stable."
+            f"Variance explained is how much of the differences between rows the {self.noun}s capture. "
+            "Stability is how alike they come out when the work is repeated on part of the rows: "
+            "1 is identical, and 0.75 or more is stable."
         )
 
     def rows(self) -> list[tuple[str, ...]]:
         """The table as text, under a header."""
-        return [("k", "variance explained", "stability", "smallest", "one more adds")] + [
+        header: list[tuple[str, ...]] = [
+            ("k", "variance explained", "stability", "smallest", "one more adds")
+        ]
+        return header + [
             (
                 str(step.k),
                 f"{step.variance_explained:.1%}",
@@ -59,6 +62,10 @@ class Comparison(tuple[Step, ...]):
         header, *rows = self.rows()
         marked = [("> " * (row[0] == str(self.k)) + row[0], *row[1:]) for row in rows]
         return f"{self.title}\n{grid([header, *marked])}\n{wrapped(self.key)}"
+
+
+def _points(gain: float) -> str:
+    return f"{100 * gain:.1f}" if gain >= 0.0005 else "under 0.1"
 
 
 def compare(members: Members, noun: str) -> Comparison:
@@ -77,7 +84,7 @@ def compare(members: Members, noun: str) -> Comparison:
         if k + 1 in between:
             gain, j = float(explained[i + 1] - explained[i]), int((between[k + 1] - between[k]).argmax())
             column = schema.columns[j]
-            split = f"{100 * gain:.1f} points" + f", most in {column_label(labels[j])}" * (len(labels) > 1)
+            split = f"{_points(gain)} points" + f", most in {column_label(labels[j])}" * (len(labels) > 1)
         steps.append(
             Step(k, float(explained[i]), stability, float(sizes.min() / sizes.sum()), gain, column, split)
         )

@@ -40,6 +40,11 @@ def exactly(value: float, schema: Schema, j: int) -> str:
     return f"{value:z.15g}" if schema.feature_kinds[j] == kinds.DATE else f"{value:z,.15g}"
 
 
+def rows(size: float) -> str:
+    """A number of rows, which weights can make a fraction."""
+    return f"{figure(size)} row{'s' * (size != 1)}"
+
+
 def shares(values: np.ndarray) -> list[str]:
     """Percentages, with decimals if they would all read alike."""
     texts = ["" if math.isnan(value) else percent(value) for value in values.tolist()]

@@ -9,13 +9,14 @@ import numpy as np
 
 from whichk.data.columns.schema import Schema
 from whichk.engines.rows import Block
-from whichk.fitting.clusterer import ClustererFits
 from whichk.fitting.fits import Fits
-from whichk.fitting.passes import labeller
+from whichk.fitting.passes import group_means
 from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
 from whichk.result.snapshot import COPIED_CELLS
 from whichk.wording import short_names
+
+LEAST_PRESENT = 0.05  # a cluster lacks a column if fewer of its rows have a value
 
 Tally = Callable[[Any, np.ndarray, np.ndarray], np.ndarray]  # of some rows' values, labels and weights
 
@@ -51,6 +52,23 @@ class Members:
         return self.sample.weights * ~self.study.outliers
 
     @cached_property
+    def lacking(self) -> np.ndarray:
+        """(k, features): where a cluster has next to no values, and so gets no figure."""
+        if (holes := self.sample.holes) is None:
+            return np.zeros((self.k, len(self.schema.features)), bool)
+        return (
+            group_means(holes.astype(np.float32), self.labels, self.k, self.sample.weights)
+            > 1 - LEAST_PRESENT
+        )
+
+    @property
+    def centers(self) -> np.ndarray:
+        """(k, features), in the input's units."""
+        centers = self.fits.centers_at(self.k)
+        centers[self.lacking] = np.nan
+        return centers
+
+    @cached_property
     def feature_labels(self) -> list[str]:
         """Each feature's name, cut to fit a sentence."""
         names = short_names(self.schema.features)
@@ -60,9 +78,7 @@ class Members:
         """`tally`, added up over all rows that have a label. It must pickle."""
         if self.is_estimate or self.sample.is_whole:
             return tally(self.observed, self.labels, self.sample.weights)
-        fits = self.fits
-        assign = fits.refit.only(self.k).predict if isinstance(fits, ClustererFits) else fits[self.k].centers
-        of_block = partial(_tally_block, tally=tally, label=labeller(fits.space, assign))
+        of_block = partial(_tally_block, tally=tally, label=self.fits.labeller(self.k))
         return _added(self.fits.rows.map(of_block, self.fits.workers, _added))
 
 

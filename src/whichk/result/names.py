@@ -1,9 +1,11 @@
 """The names that users give to clusters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from whichk.wording import listed, shown
 
@@ -14,6 +16,16 @@ LONGEST = 100
 def all_names(given: Mapping[int, str], k: int, noun: str) -> list[str]:
     """A name for each label, such as "Segment 2" where none was given."""
     return [given.get(label, f"{noun.capitalize()} {label}") for label in range(k)]
+
+
+def numbered(name: str, label: int) -> str:
+    """A name with its label, for where other sentences go by the labels."""
+    return name if name in (f"Cluster {label}", f"Segment {label}") else f"{name} (number {label})"
+
+
+def names_of(labels: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """The name for each of `labels`, and None for -1."""
+    return np.array([*names, None], object)[labels]
 
 
 def renamed(given: Mapping[int, str], changes: Renaming, k: int, noun: str) -> dict[int, str]:

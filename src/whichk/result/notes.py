@@ -1,16 +1,32 @@
-"""Sentences on how the run went: what was sampled, reduced, set aside or skipped."""
+"""Sentences on how the run went: first what may change the answer, and last what only saved time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from whichk.data.columns.space import Space, squared_norms
 from whichk.fitting.clusterer import MAX_ROWS, Clusterer
 from whichk.fitting.sample import Sample
+from whichk.fitting.study import Study
 from whichk.methods import Curve
 from whichk.verdict.finish import Finished
 from whichk.verdict.search import Trial
-from whichk.wording import counted, listed
+from whichk.wording import counted, figure, joined, listed
+
+NAMED_OUTLIERS = 5
+
+
+class Bookkeeping(str):
+    """A note on a short cut that only saves time. A summary leaves it out."""
+
+
+def is_warning(note: str) -> bool:
+    return note.startswith("Beware")
+
+
+def in_order(*groups: Iterable[str]) -> list[str]:
+    notes = [note for group in groups for note in group]
+    return sorted(notes, key=lambda note: isinstance(note, Bookkeeping) - is_warning(note))
 
 
 def on_values(sample: Sample, space: Space) -> Iterator[str]:
@@ -26,32 +42,43 @@ def on_values(sample: Sample, space: Space) -> Iterator[str]:
 def on_fitting(
     sample: Sample, trial: Trial, finished: Finished, clusterer: Clusterer | None
 ) -> Iterator[str]:
+    if len(finished.strays):
+        yield _on_outliers(sample, finished)
+    if clusterer:
+        yield from _on_clusterer(clusterer, sample)
+    if (last := finished.fits.ks[-1]) < finished.top:
+        yield f"k was capped at {last}, {_why_capped(last, finished, clusterer)}."
     if not sample.is_whole:
         yield (
-            f"The search and the methods used a weighted sample of {len(sample):,} rows that keeps small "
-            f"groups; labels, centres and WCSS cover all {sample.n_usable:,}. Each row's silhouette is "
-            "measured against rows of that sample."
+            f"k and the medians come from a weighted sample of {len(sample):,} rows. Labels, centres and "
+            f"sizes cover all {sample.n_usable:,}."
         )
+    yield from map(Bookkeeping, _on_short_cuts(sample, trial, finished.study))
+
+
+def _on_outliers(sample: Sample, finished: Finished) -> str:
+    count = len(finished.strays) if sample.is_whole else finished.fits.n_outliers
+    rows = [f"{position + 1}" for position in finished.strays[:NAMED_OUTLIERS].tolist()]
+    which = f"{'such as ' * (count != len(rows))}data row{'s' * (len(rows) > 1)} {joined(rows)}"
+    return (
+        f"Outliers, far from every cluster: {figure(count)} ({which}). They get a label, but play no part in "
+        "choosing k or placing the centres. --outliers lists them, as does outliers in Python."
+    )
+
+
+def _on_short_cuts(sample: Sample, trial: Trial, study: Study) -> Iterator[str]:
+    if not sample.is_whole:
+        yield "The sample keeps small groups. Each row's silhouette is measured against rows of that sample."
     elif len(trial.evidence.core.rows) < 0.8 * len(sample):
         yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
-    if (width := finished.study.points.shape[1]) < sample.values.shape[1]:
+    if (width := study.points.shape[1]) < sample.values.shape[1]:
         yield f"For the search and the methods, the columns were reduced to {width} by SVD."
-    if n_outliers := len(finished.strays):
-        where = " in the sample" * (not sample.is_whole)
-        yield (
-            f"Outliers, far from every cluster: {n_outliers:,}{where}. They get a label, but play no part in "
-            "choosing k, in the centres or in the variance explained."
-        )
-    if (study := finished.study).unions:
+    if study.unions:
         yield (
             f"To save time, {len(study.fitted)} of the {len(study.ks):,} values of k were fitted, among them "
             "all near the answer. At the others, the WCSS is that of a finer fit with its closest clusters "
             "merged, and there are no other scores. Any of them is fitted when you ask for it."
         )
-    if clusterer:
-        yield from _on_clusterer(clusterer, sample)
-    if (last := finished.fits.ks[-1]) < finished.top:
-        yield f"k was capped at {last}, {_why_capped(last, finished, clusterer)}."
 
 
 def _why_capped(last: int, finished: Finished, clusterer: Clusterer | None) -> str:
@@ -87,4 +114,5 @@ def on_methods(curves: Mapping[str, Curve], skipped: Mapping[str, str]) -> Itera
     for name, reason in skipped.items():
         about.setdefault(f"Skipped. {reason}", []).append(name)
     for note, names in about.items():
-        yield f"{listed(names, len(names))}: {note}"
+        kind = Bookkeeping if note.startswith("Computed ") else str
+        yield kind(f"{listed(names, len(names))}: {note}")

@@ -1,6 +1,6 @@
 """What each cluster is: its size, its figures, what sets it apart, how stable it is, and its typical rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,12 @@ from whichk.engines.threads import single_threaded_blas
 from whichk.fitting.passes import group_means
 from whichk.methods import cluster_stability
 from whichk.result.averages import Averages
+from whichk.result.digits import rows
 from whichk.result.members import Members
+from whichk.result.names import numbered
 from whichk.result.rules import Rule, rules_of
 from whichk.result.traits import Trait, in_words, lacked_by, traits_of
-from whichk.wording import figure, percent, shown, wrapped
+from whichk.wording import percent, shown, wrapped
 
 TYPICAL_ROWS = 3
 
@@ -42,14 +44,13 @@ class Profile:
         return in_words(self.traits, self.lacks)
 
     def __repr__(self) -> str:
-        stability = "" if np.isnan(self.stability) else f", stability {self.stability:.2f}"
-        lines = {
-            "  Set apart by: ": self.description,
-            "  Rule:         ": self.rule.with_score,
-            "  Typical rows: ": ", ".join(map(str, self.typical_rows)),
+        facts = {
+            "Set apart by": self.description,
+            "Rule": self.rule.with_score,
+            "Stability": "" if np.isnan(self.stability) else f"{self.stability:.2f}",
+            "Typical rows": ", ".join(map(str, self.typical_rows)),
         }
-        first = f"{shown(self.name)}: {figure(self.size)} rows ({percent(self.share)}){stability}"
-        return "\n".join([wrapped(first, ""), *(wrapped(text, start) for start, text in lines.items())])
+        return card(self.cluster, self.name, self.size, self.share, facts)
 
 
 class Profiles(tuple[Profile, ...]):
@@ -58,7 +59,15 @@ class Profiles(tuple[Profile, ...]):
     title: str
 
     def __repr__(self) -> str:
-        return "\n\n".join([self.title, *map(repr, self)])
+        return "\n".join([self.title, *map(repr, self)])
+
+
+def card(label: int, name: str, size: float, share: float, facts: Mapping[str, str]) -> str:
+    """One cluster in a few lines."""
+    lines = (wrapped(text, f"    {heading + ':':<14}") for heading, text in facts.items() if text)
+    return "\n".join(
+        [wrapped(f"{numbered(shown(name, len(name)), label)}: {rows(size)} ({percent(share)})"), *lines]
+    )
 
 
 def title_of(k: int, is_cut: bool) -> str:
@@ -105,7 +114,7 @@ class Portrait:
 
     def profiles(self, names: Sequence[str], is_cut: bool) -> Profiles:
         members, averages, k = self.members, self.averages, self.members.k
-        sizes, centers = members.fits.sizes_at(k).tolist(), members.fits.centers_at(k)
+        sizes, centers = members.fits.sizes_at(k).tolist(), members.centers
         with single_threaded_blas():
             stability = cluster_stability(members.study, k).tolist() if k > 1 else [1.0]
         typical = _typical_rows(members)
@@ -115,7 +124,7 @@ class Portrait:
                 name=names[i],
                 size=sizes[i],
                 share=sizes[i] / sum(sizes),
-                center=np.where(averages.lacks[i], np.nan, centers[i]),
+                center=centers[i],
                 mean=averages.mean[i],
                 median=averages.median[i],
                 share_of_total=averages.share_of_total[i],

@@ -227,8 +227,11 @@ class Result:
 
     @property
     def centers(self) -> np.ndarray:
-        """(k, features), in the input's units. For an array they line up with all of its columns."""
-        return self.data.schema.widen(self.fits.centers_at(self.k))
+        """(k, features), in the input's units. For an array they line up with all of its columns.
+
+        NaN where a cluster has next to no values in a column.
+        """
+        return self.data.schema.widen(self.portrait.members.centers)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -319,8 +322,8 @@ class Result:
         return other
 
     def describe(self, columns: str | int | Iterable[str | int]) -> Breakdown:
-        """How the values of left-out columns fall across the clusters, or at k = 1 the practical cut."""
-        return break_down(self.data, columns, np.asarray(self.cut.labels), self.cut.k, self.cut.is_cut)
+        """How the values of left-out columns fall across the clusters, or at k = 1 the segments."""
+        return break_down(self.data, columns, np.asarray(self.cut.labels), self.names, self.noun)
 
     def predict(self, X: Any) -> Any:
         """The cluster of each new row. Columns are matched by name where both sides have names."""

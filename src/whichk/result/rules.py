@@ -1,11 +1,11 @@
 """A short rule for each cluster, which a spreadsheet's filter can apply.
 
-A rule is one branch of a decision tree three levels deep, grown to tell that cluster from the rest. Only
+A rule is one branch of a decision tree a few levels deep, grown to tell that cluster from the rest. Only
 that branch is grown, with limits that are round numbers, which a library's whole tree would not give.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,11 +19,13 @@ from whichk.result.members import Members, dense_columns
 from whichk.result.traits import Parts
 from whichk.wording import figure, percent
 
-DEPTH = 3
+DEPTH, MOST_CONDITIONS = 4, 3  # two splits of one column make one condition
 MOST_FEATURES = 12
 OWN_ROWS, OTHER_ROWS = 2000, 4000  # that a rule is grown on
 LEAST_GAIN = 0.01  # in the F-score, for which a rule takes one more condition
 ROUNDING_LOSS = 0.003  # in the F-score, for which a limit takes a rounder number
+
+Merit = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of a side's weight: the cluster's, and in all
 
 
 class Split(NamedTuple):
@@ -63,18 +65,14 @@ class Rule:
         """How many rows the rule gets right."""
         if not self.conditions:
             return ""
-        about = "about " * self.is_estimate
-        own = (
-            f"{about}{figure(self.right)} of its {figure(self.size)} rows ({percent(self.right / self.size)})"
-        )
-        others = (
-            f"{about}{figure(self.others)} other{'s' * (self.others != 1)}" if self.others else "no others"
-        )
-        return f"fits {own} and {others}"
+        about, rows = "about " * self.is_estimate, digits.rows(self.size)
+        own = f"{about}{figure(self.right)} of its {rows} ({percent(self.right / self.size)})"
+        others = f"{about}{figure(self.others)} other{'s' * (self.others != 1)}"
+        return f"fits {own} and {others if self.others or about else 'no others'}"
 
     @property
     def with_score(self) -> str:
-        return f"{self}: {self.score}" if self.conditions else str(self)
+        return f"{self}. It {self.score}." if self.conditions else str(self)
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions)) or "no short rule tells it from the rest"
@@ -126,14 +124,20 @@ class _Grower:
         self._sorted = np.take_along_axis(self._columns, self._order, 1)
 
     def branch(self) -> list[Split]:
+        grown: list[Split] = []
         splits: list[Split] = []
-        while len(splits) < DEPTH and (split := self._best_after(splits)):
-            longer = [*splits, split]
-            for _ in range(2 * len(splits)):  # each earlier split was chosen before the others narrowed it
-                longer = [*longer[1:], self._best_after(longer[1:]) or longer[0]]
-            if self._score(longer) < self._score(splits) + LEAST_GAIN:
+        while len(grown) < DEPTH and (split := self._best_after(grown, self._contrast)):
+            grown = tuned = [*grown, split]
+            for _ in range(2 * len(grown)):  # each split was chosen before the later ones narrowed its rows
+                tuned = [*tuned[1:], self._best_after(tuned[1:], self._match) or tuned[0]]
+            is_short = len({split.j for split in tuned}) <= MOST_CONDITIONS
+            if is_short and self._score(tuned) >= self._score(splits) + LEAST_GAIN:
+                splits = tuned
+            if self._score(splits) > 1 - LEAST_GAIN:
                 break
-            splits = longer
+        for split in splits.copy():
+            (fewer := splits.copy()).remove(split)
+            splits = fewer if self._score(fewer) > self._score(splits) - LEAST_GAIN else splits
         for i in range(len(splits)):
             splits[i] = self._rounded(splits[i], splits[:i] + splits[i + 1 :])
         return sorted(splits)
@@ -148,18 +152,23 @@ class _Grower:
         passing = self._passing(splits)
         return float(2 * (self._own @ passing) / (self._own.sum() + self._weights @ passing))
 
-    def _best_after(self, splits: Sequence[Split]) -> Split | None:
+    def _match(self, own: np.ndarray, every: np.ndarray) -> np.ndarray:
+        return own / (self._own.sum() + every)
+
+    def _contrast(self, own: np.ndarray, every: np.ndarray) -> np.ndarray:
+        """The share of the cluster that a side keeps, less that of the other rows: fair to a small one."""
+        others = every - own
+        return own / (own.max() or 1) - others / (others.max() or 1)
+
+    def _best_after(self, splits: Sequence[Split], merit: Merit) -> Split | None:
         counts = self._passing(splits)[self._order] & ~np.isnan(self._sorted)
-        own, every = (
-            (weights[self._order] * counts).cumsum(axis=1) for weights in (self._own, self._weights)
-        )
-        sides = np.array([[own, every], [own[:, -1:] - own, every[:, -1:] - every]])[..., :-1]
-        scores = sides[:, 0] / (self._own.sum() + sides[:, 1]) * (self._sorted[:, 1:] > self._sorted[:, :-1])
-        if not scores.any():
+        below = ((weights[self._order] * counts).cumsum(axis=1) for weights in (self._own, self._weights))
+        own, every = (np.stack([sums, sums[:, -1:] - sums], axis=1) for sums in below)
+        is_step = (self._sorted[:, 1:] > self._sorted[:, :-1])[:, None]
+        merits = (merit(own, every)[..., :-1] * is_step).round(12)  # a tie goes to the more telling feature
+        if merits.max(initial=0) <= 0:
             return None
-        j, is_above, at = np.unravel_index(
-            scores.swapaxes(0, 1).round(12).argmax(), scores.swapaxes(0, 1).shape
-        )
+        j, is_above, at = np.unravel_index(merits.argmax(), merits.shape)
         return Split(int(j), float(self._sorted[j, at]), bool(is_above))
 
     def _rounded(self, split: Split, others: list[Split]) -> Split:
@@ -207,7 +216,7 @@ def _parts(members: Members, j: int, low: float, high: float) -> Parts:
         return "", name, " is no" if math.isinf(low) else " is yes"
     if schema.feature_kinds[j] in (kinds.YES_NO, kinds.CATEGORY):
         values = np.unique(dense_columns(members.observed, [j]))
-        if 0 < len(values := values[(values > low) & (values <= high)]) <= DEPTH:
+        if 0 < len(values := values[(values > low) & (values <= high)]) <= MOST_CONDITIONS:
             return "", name, " is " + " or ".join(f"{value:.15g}" for value in values)
     over = "after" if schema.feature_kinds[j] == kinds.DATE else "over"
     limits = [

@@ -12,6 +12,7 @@ from whichk.wording import listed
 
 MOST_TRAITS = 3
 LEAST_EFFECT = 0.5  # standard deviations
+SLIGHT_EFFECT = 0.2  # which is told of a cluster that has no larger one
 
 Parts = tuple[str, str, str]  # a phrase around a column's name, which may run from right to left
 
@@ -35,10 +36,13 @@ def traits_of(members: Members, averages: Averages) -> list[tuple[Trait, ...]]:
         return [()]
     schema, effects = members.schema, averages.effects
     if isinstance(members.sample.values, np.ndarray):
-        strengths = np.abs(effects) * (np.abs(effects) >= LEAST_EFFECT)
+        strengths = np.abs(effects)
         # That a cluster has little of one category says less than what it has instead.
         is_level = np.isin(np.arange(effects.shape[1]), schema.features_of(schema.levels))
         strengths[(effects < 0) & is_level] = 0
+        if not members.fits.space.in_km:  # a place is told by both of its coordinates, however central
+            is_distinct = strengths.max(axis=1, keepdims=True) >= LEAST_EFFECT
+            strengths *= strengths >= np.where(is_distinct, LEAST_EFFECT, SLIGHT_EFFECT)
     else:  # among sparse counts such as words, the largest effects are those of the rarest, which say little
         factors = members.fits.space.factors
         strengths = (averages.shown - averages.overall) * (1 if factors is None else factors)
@@ -70,5 +74,6 @@ def _trait(members: Members, averages: Averages, cluster: int, j: int) -> Trait:
     words = ("early", "late") if members.schema.feature_kinds[j] == kinds.DATE else ("low", "high")
     words = ("less often", "more often") if statistic == SHARE else words
     figures = "median " * (statistic == MEDIAN) + " vs ".join(averages.pair(cluster, j))
-    parts = f"{words[value > overall]} ", averages.label(j), f" ({figures})"
+    is_slight = abs(effect) < LEAST_EFFECT and isinstance(members.sample.values, np.ndarray)
+    parts = f"{'slightly ' * is_slight}{words[value > overall]} ", averages.label(j), f" ({figures})"
     return Trait(members.schema.features[j], value, overall, effect, statistic, parts)
