@@ -84,7 +84,8 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         )
         self.result_, self.n_clusters_, self.n_iter_ = result, result.k, len(result.ks)
         self.labels_, self.cluster_centers_ = result.labels, result.centers
-        self.inertia_, self._n_features_out = float(result.wcss[result.k - 1]), result.k
+        fit = result.fits[result.k]
+        self.inertia_, self._n_features_out = float(fit.wcss + fit.outlying_wcss), result.k
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -89,3 +89,10 @@ def test_a_method_of_your_own_still_sees_every_row():
     seen = []
     whichk.choose_k(np.r_[X, [[1e4, 0, 0]]], k=3, methods=lambda points, _: seen.append(len(points)) or 0.0)
     assert seen == [901]
+
+
+def test_the_estimators_inertia_counts_every_row():
+    rows = np.r_[X, [[300, 0, 0]]]
+    model = whichk.AutoKMeans(scale="none").fit(rows)
+    assert len(model.result_.strays) == 1
+    assert model.inertia_ == pytest.approx(np.square(rows - model.cluster_centers_[model.labels_]).sum())

@@ -151,4 +151,6 @@ def _grown(centers: np.ndarray, k: int, values: Any, cosine: bool) -> np.ndarray
 
 def _largest_first(fit: Fit) -> Fit:
     order = np.lexsort((fit.centers[:, 0], -fit.sizes))
-    return Fit(fit.centers[order], fit.wcss, fit.sizes[order], fit.mass[order], fit.means[order])
+    return fit._replace(
+        centers=fit.centers[order], sizes=fit.sizes[order], mass=fit.mass[order], means=fit.means[order]
+    )

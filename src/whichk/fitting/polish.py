@@ -24,13 +24,14 @@ Sums = tuple[Any, np.ndarray, np.ndarray]  # for each centre its rows' pull and 
 
 
 class Fit(NamedTuple):
-    """Centres in the clustered space, and figures over all rows. Only `sizes` counts the outliers."""
+    """Centres in the clustered space, and figures over all rows. `wcss` and `means` leave outliers out."""
 
     centers: np.ndarray
     wcss: float
     sizes: np.ndarray
     mass: np.ndarray  # `sizes` without the outliers
     means: np.ndarray  # of each centre's rows, or the centres again where they were only counted
+    outlying_wcss: float = 0.0  # what the outliers would add
 
     def moved(self, centers: np.ndarray) -> "Fit":
         """The same clusters around other centres."""
@@ -96,14 +97,14 @@ def count(
 ) -> list[Fit]:
     """One pass for each set of centres. Rows go to the nearest, or where `assign` puts them."""
     add = partial(_tally_block, space=space, fits=fits, fence=fence, pulls=with_means, assign=assign)
-    pull, mass, wcss, outlying, about_zero = _totals(rows.map(add, workers, _added))
+    pull, mass, wcss, outlying, beyond, about_zero = _totals(rows.map(add, workers, _added))
     offsets, counted = offsets_of(fits), []
     for i, centers in enumerate(fits):
         own, means = slice(offsets[i], offsets[i + 1]), centers
         if with_means:
             shift = pull[own] - about_zero[own, None] * centers
             means = centers + shift / np.maximum(mass[own, None], 1e-300)
-        counted.append(Fit(centers, float(wcss[i]), mass[own] + outlying[own], mass[own], means))
+        counted.append(Fit(centers, float(wcss[i]), mass[own] + outlying[own], mass[own], means, beyond[i]))
     return counted
 
 
@@ -133,17 +134,17 @@ def _tally_block(
     pulls: bool,
     assign: Assign | None,
 ) -> tuple[Any, ...]:
-    """The block's `Sums`; each centre's weight of outliers; and its weight of rows summed about 0."""
+    """The block's `Sums`; the outliers' weights and WCSS; and each centre's weight of rows summed about 0."""
     values, weights = space.apply(block.values), _weights(block)
-    outlying = np.zeros(sum(map(len, fits)))
+    outlying, beyond = np.zeros(sum(map(len, fits))), np.zeros(len(fits))
     if fence and (is_outlier := fence.excludes(values)).any():
-        outlying = _tally(values[is_outlier], weights[is_outlier], fits, False)[1]
+        _, outlying, beyond = _tally(values[is_outlier], weights[is_outlier], fits, False)
         values, weights = values[~is_outlier], weights[~is_outlier]
     if assign:
         pull, mass, wcss = _tally_labelled(values, weights, fits, assign(values))
     else:
         pull, mass, wcss = _tally(values, weights, fits, pulls)
-    return pull, mass, wcss, outlying, mass * (not isinstance(values, np.ndarray))
+    return pull, mass, wcss, outlying, beyond, mass * (not isinstance(values, np.ndarray))
 
 
 def _tally(values: Any, weights: np.ndarray, fits: list[np.ndarray], pulls: bool) -> Sums:

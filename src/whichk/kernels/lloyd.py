@@ -11,7 +11,7 @@ import numpy as np
 from whichk.kernels.jit import REORDER, kernel
 from whichk.kernels.merge import merge_centers
 from whichk.kernels.simd import LANES, differ, fma, if_less, load, lowest_bit, splat, store, total
-from whichk.kernels.tiles import TILE, aligned, closest, measure
+from whichk.kernels.tiles import TILE, Index, aligned, closest, measure
 
 CANDIDATES = 8
 MAX_ITERATIONS = 300
@@ -213,7 +213,7 @@ def _lloyd(points: Points, state: State, k: int, tolerance: float, rival: float,
 
 
 @kernel(inner=True)
-def _offer(points: Points, state: State, slot: int, number: int) -> float:
+def _offer(points: Points, state: State, slot: Index, number: int) -> float:
     """Let the centre in `slot` take, as `number`, the rows that are nearer to it. Returns the cost."""
     _, tiles, weights = points
     state.which[0], cost = slot, 0.0

@@ -7,6 +7,7 @@ from whichk.methods.elbow import Elbow
 from whichk.methods.gabriel import Gabriel
 from whichk.methods.gap import Gap
 from whichk.methods.information import AIC, BIC, ICL
+from whichk.methods.prediction import PredictionStrength
 from whichk.methods.protocol import CannotRun, Curve, Method
 from whichk.methods.registry import DEFAULT, NAMES, evaluate, resolve
 from whichk.methods.scoring import hopkins, score, silhouette_samples, silhouette_score
@@ -14,7 +15,6 @@ from whichk.methods.silhouette import QUALITY_BANDS, Silhouette, quality
 from whichk.methods.stability import (
     Bootstrap,
     CrossValidation,
-    PredictionStrength,
     Stability,
     cluster_stability,
 )

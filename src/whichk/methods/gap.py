@@ -23,7 +23,7 @@ Uniform = Callable[[np.random.Generator], np.ndarray]
 class Gap:
     """How far log WCSS lies below that of uniform data of the same extent. It can answer k = 1.
 
-    Outliers stretch the reference, and the default rule stops at the first plateau.
+    Long tails stretch the reference, and the default rule stops at the first plateau.
 
     Parameters
     ----------

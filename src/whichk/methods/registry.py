@@ -17,13 +17,12 @@ from whichk.methods.gabriel import Gabriel
 from whichk.methods.gap import BriefGap, Gap
 from whichk.methods.indices import INDICES
 from whichk.methods.information import AIC, BIC, ICL
+from whichk.methods.prediction import BriefPredictionStrength, PredictionStrength
 from whichk.methods.protocol import CannotRun, Curve, Method
 from whichk.methods.silhouette import BriefSilhouette, Silhouette
 from whichk.methods.stability import (
     Bootstrap,
-    BriefPredictionStrength,
     CrossValidation,
-    PredictionStrength,
     Stability,
 )
 from whichk.methods.tendency import Hopkins

@@ -1,6 +1,5 @@
 """Methods that cluster resamples of the rows, and ask at which k the clusterings agree."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,109 +9,13 @@ from whichk.fitting.routes import EVERY_K_UP_TO
 from whichk.fitting.study import Study
 from whichk.methods import rules
 from whichk.methods.agreement import Overlaps
-from whichk.methods.protocol import CannotRun, Curve
-from whichk.methods.subsample import Subsample, brief_ks, brisk, check_max_rows, draw
-
-MIN_ROWS = 6
-FEWEST_SPLITS, FIRST_SPLITS = 2, 4
-BRIEF_BUDGET = 1e9  # multiply-adds for one assignment at every k, over all splits
-DOUBT = 3  # standard errors
+from whichk.methods.protocol import Curve
+from whichk.methods.resampling import Resampling, mean_and_error
+from whichk.methods.subsample import draw
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Resampling:
-    n_resamples: int = 20
-    max_rows: int | None = None
-
-    def __post_init__(self) -> None:
-        rules.check_count("n_resamples", self.n_resamples, 2)
-        check_max_rows(self.max_rows)
-
-    def _sample(self, study: Study) -> Subsample:
-        sample = draw(study, self.max_rows)
-        if len(sample.points) < MIN_ROWS:
-            raise CannotRun(f"It needs at least {MIN_ROWS} rows to resample.")
-        return sample
-
-    def _repeat(
-        self, study: Study, purpose: str, task: Callable[[np.random.Generator], np.ndarray]
-    ) -> np.ndarray:
-        return np.array(study.workers.map(lambda i: task(study.rng(purpose, i)), range(self.n_resamples)))
-
-
-@dataclass(frozen=True, kw_only=True)
-class PredictionStrength(_Resampling):
-    """Whether the clusters of one half of the rows predict those of the other (Tibshirani & Walther 2005).
-
-    Picks the largest k above the threshold, which can be 1. One small unstable cluster sinks a k.
-
-    Parameters
-    ----------
-    n_resamples : int
-        Random splits, each of which costs two sweeps on half the sample.
-    threshold : float
-    max_rows : int, optional
-        The size of the sample, as in `Gap`.
-    """
-
-    n_resamples: int = 10
-    threshold: float = 0.8
-    name: str = "prediction_strength"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        rules.check_share("threshold", self.threshold)
-
-    def evaluate(self, study: Study) -> Curve:
-        sample = self._sample(study)
-        strengths, notes = self._strengths(study, sample)
-        # With under two rows for each cluster, most are singletons, which cannot fail.
-        scores, errors = _mean(strengths, 4 * study.ks <= len(sample.points))
-        return Curve(
-            scores,
-            **rules.picked(study, lambda among: rules.last(scores > self.threshold, among)),
-            errors=errors,
-            title="Prediction strength",
-            reading="It shows how well the clusters of one half of the rows predict the weakest cluster of "
-            f"the other half. Take the largest k above {self.threshold:g}.",
-            notes=(*sample.notes, *notes),
-            details={"best": "max", "threshold": self.threshold},
-        )
-
-    def _strengths(self, study: Study, sample: Subsample) -> tuple[np.ndarray, tuple[str, ...]]:
-        """(splits, K), and the notes on them."""
-        return _split_strengths(study, sample, study.ks, range(self.n_resamples)), ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class BriefPredictionStrength(PredictionStrength):
-    """The default: more splits only while they could change the pick, and fewer k in a long range."""
-
-    def _strengths(self, study: Study, sample: Subsample) -> tuple[np.ndarray, tuple[str, ...]]:
-        study, ks = brisk(study), brief_ks(study)
-        most = int(np.clip(BRIEF_BUDGET // (sample.points.size * ks.sum()), FEWEST_SPLITS, self.n_resamples))
-        strengths = _split_strengths(study, sample, ks, range(min(most, FIRST_SPLITS)))
-        scores, errors = _mean(strengths, 4 * study.ks <= len(sample.points))
-        if len({rules.last(scores + off * errors > self.threshold, study) for off in (-DOUBT, DOUBT)}) > 1:
-            strengths = np.r_[strengths, _split_strengths(study, sample, ks, range(len(strengths), most))]
-        some = f", at {len(ks)} values of k" * (len(ks) < len(study.ks))
-        return strengths, (f"Computed from {len(strengths)} random splits{some}.",)
-
-
-def _split_strengths(study: Study, sample: Subsample, ks: np.ndarray, numbers: range) -> np.ndarray:
-    def split(number: int) -> np.ndarray:
-        rng = study.rng("halves", number)
-        left, right = np.array_split(rng.permutation(sample.points), 2)
-        a, b = study.refit(left, rng, ks), study.refit(right, rng, ks)
-        return (
-            Overlaps(a.labels, b.predict(left)).strength() + Overlaps(b.labels, a.predict(right)).strength()
-        ) / 2
-
-    return study.over_ks(np.reshape(study.workers.map(split, numbers), (-1, len(ks))), ks)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Stability(_Resampling):
+class Stability(Resampling):
     """How often two subsamples are clustered alike (Ben-Hur, Elisseeff & Guyon 2002).
 
     The score is the share of pairs whose similarity passes the threshold, and the pick is the k from 2
@@ -157,7 +60,7 @@ class Stability(_Resampling):
 
         similarities = self._repeat(study, "subsamples", pair)
         defined = (study.ks > 1) & (study.ks < size)
-        scores, errors = _mean(similarities > self.threshold, defined)
+        scores, errors = mean_and_error(similarities > self.threshold, defined)
         falls = scores * (scores - rules.after(scores))
         return Curve(
             scores,
@@ -167,12 +70,12 @@ class Stability(_Resampling):
             reading="It shows how often two random subsamples are clustered alike. "
             "Take the k just before the largest fall.",
             notes=sample.notes,
-            details={"best": "max", "similarity": _mean(similarities, defined)[0]},
+            details={"best": "max", "similarity": mean_and_error(similarities, defined)[0]},
         )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bootstrap(_Resampling):
+class Bootstrap(Resampling):
     """How far the clusterings of two bootstrap samples disagree (Fang & Wang 2012); lower is better.
 
     It drifts towards 0 at large k, where few pairs share a cluster. `n_resamples` counts pairs of
@@ -190,7 +93,7 @@ class Bootstrap(_Resampling):
             return Overlaps(*(fit.predict(sample.points) for fit in fits)).disagreement()
 
         disagreements = self._repeat(study, "bootstrap", pair)
-        scores, errors = _mean(disagreements, (study.ks > 1) & (2 * study.ks <= n))
+        scores, errors = mean_and_error(disagreements, (study.ks > 1) & (2 * study.ks <= n))
         return Curve(
             scores,
             **_last_best(-scores, study),
@@ -222,7 +125,7 @@ class Bootstrap(_Resampling):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossValidation(_Resampling):
+class CrossValidation(Resampling):
     """How far fits on two thirds of the rows, one each, disagree on the last (Wang 2010); lower is better.
 
     Parameters
@@ -250,7 +153,7 @@ class CrossValidation(_Resampling):
 
         draws = self._repeat(study, "thirds", split)
         defined = (study.ks > 1) & (3 * study.ks < len(sample.points))
-        scores, errors = _mean(draws, defined)
+        scores, errors = mean_and_error(draws, defined)
 
         def pick(among: Study) -> int | None:
             if self.rule == "mean":
@@ -279,12 +182,6 @@ def cluster_stability(study: Study, k: int) -> np.ndarray:
     if len(study.ks) <= EVERY_K_UP_TO:  # one sweep then serves every k
         return Bootstrap().jaccard(study)[k - 1, :k]
     return Bootstrap().jaccard(study, np.array([k]))[0]
-
-
-def _mean(draws: np.ndarray, defined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of (draws, K) scores and its standard error."""
-    draws = np.where(defined, draws, np.nan)
-    return draws.mean(axis=0), draws.std(axis=0, ddof=1) / np.sqrt(len(draws))
 
 
 def _last_best(merit: np.ndarray, study: Study) -> dict[str, Any]:
