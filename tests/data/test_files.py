@@ -90,7 +90,8 @@ VARIANTS = {
     "footnote": text() + "\nSource: the ledger, page 4\n",
     "repeated header": text().replace("Bob", ",".join(NAMES) + "\nBob", 1),
     "trailing separator": text().replace("\n", ",\n"),
-    "stray quote": text().replace("Bob", 'Bob 6" tall'),
+    "lone quote": text().replace("Bob", 'Bob 6" tall'),
+    "lone opening quote": text().replace("Ann", '"Ann', 1),
     "line break in a cell": text().replace("Bob", '"Bob\n\n1,2"'),
     "nul in a cell": text().replace("Bob", "Bob\0", 1),
     "long cell": text().replace("Bob", "Bob " * 50_000, 1),
@@ -136,7 +137,7 @@ def test_a_variant_gives_the_numbers_of_the_clean_file(kind):
         ('"x" "y"\n"a" 1 2\n"b" 3 5\n', ("x", "y"), [[1, 2], [3, 5]]),
         ("x y z\n1 200 300\n2 400 500\n", ("x", "y", "z"), [[1, 200, 300], [2, 400, 500]]),
         ("x,x\n1,2\n3,5\n", ("x", "x_2"), [[1, 2], [3, 5]]),
-        ("x,y\n1,2\n,\n3,5\n4\n", ("x", "y"), [[1, 2], [np.nan, np.nan], [3, 5], [4, np.nan]]),
+        ("x,y\n1,20\n,\n3,25\n4\n", ("x", "y"), [[1, 20], [np.nan, np.nan], [3, 25], [4, np.nan]]),
         ("x,y\nmm,kg\n1,2\n3,5\n", ("x", "y"), [[np.nan, np.nan], [1, 2], [3, 5]]),
         ("body mass\n1\n\n2\n", ("body mass",), [[1], [np.nan], [2]]),
         ("mass\n1,5\n2,25\n", ("mass",), [[1.5], [2.25]]),
@@ -169,7 +170,7 @@ def test_the_table_is_found(content, columns, values):
 
 def test_an_ambiguous_mark_stops_until_it_is_named():
     content = "a;b\n7;1,234\n9;2,500\n"
-    with pytest.raises(ValueError, match=r"In b, data row 1, 1,234 .*--decimal"):
+    with pytest.raises(ValueError, match=r"In b, 1,234 .*--decimal"):
         load(content)
     assert load(content, decimal=",").rows.values[:, 1].tolist() == [1.234, 2.5]
     assert load(content, decimal=".").rows.values[:, 1].tolist() == [1234, 2500]
@@ -206,7 +207,7 @@ REFUSALS = [
     (" \n", {}, "is empty"),
     ("a,b\n", {}, "no rows"),
     (text() + "Dee,1,234,5\n", {}, "Line 14 .* 4 cells, but the table has 3"),
-    (text().replace("Ann", '"Ann', 1), {}, "Line 4 .* never closed"),
+    (text().replace("Ann", '"Ann\nLee', 1), {}, "Line 4 .* never closed"),
     ("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n", {}, "Line 3 .* 2 cells"),
     (text().replace("Bob", "B" * 1_000_001, 1), {}, "limit of 1,000,000"),
     (text() * 30 + "B" * 1_000_001 + ",1,2\n", {}, "limit is 1,000,000"),
@@ -224,7 +225,7 @@ REFUSALS = [
     (text(), {"sheet": "b"}, "not a workbook"),
     (text(), {"encoding": "klingon"}, "klingon"),
     (text(), {"separator": "::"}, "one plain character"),
-    (text(), {"decimal": ";"}, "decimal must be"),
+    (text(), {"decimal": ";"}, "decimal mark must be"),
     (text(), {"header_row": 99}, "Row 99"),
 ]
 

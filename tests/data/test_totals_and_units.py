@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 import whichk
 from whichk.data import prepare, read
 from whichk.data.labelled import labelled_bytes
-from whichk.data.streams import stream as streams
+from whichk.data.streams import stream
 from whichk.data.table import rows_of
 
 VALUES = np.random.default_rng(0).uniform(10, 99, (60, 2)).round(1)
@@ -53,7 +53,7 @@ def test_a_unit_is_dropped_with_a_note(unit):
 
 @pytest.mark.parametrize("streamed", [False, True])
 def test_another_unit_is_never_taken_for_the_columns_own(tmp_path, monkeypatch, streamed):
-    monkeypatch.setattr(streams, "STREAMED_BYTES", 0 if streamed else 10**9)
+    monkeypatch.setattr(stream, "STREAMED_BYTES", 0 if streamed else 10**9)
     (path := tmp_path / "t.csv").write_text(
         "\n".join(["name,a,b", *lines(VALUES, unit=" kg"), "x,200 lb,50"])
     )
@@ -76,11 +76,6 @@ def test_names_with_units_are_still_a_header():
 
 def test_spaces_before_an_unknown_unit_do_not_part_the_cells():
     assert source([f"{a} bushels,{b} acres" for a, b in VALUES], "crop,land").names == ("crop", "land")
-
-
-def test_mixed_currencies_are_pointed_out():
-    assert "price mixes $, ¥" in prepare({"price": ["$1", "¥200", "$3"]}).notes[-1]
-    assert len(prepare({"price": ["$1", "USD 2", "$3"]}).notes) == 1
 
 
 def test_numbered_columns_of_a_frame_are_matched_by_their_numbers():

@@ -1,8 +1,7 @@
 import pytest
 
-from whichk.data.streams import long_texts
+from whichk.data.streams import long_texts, stream
 from whichk.data.streams import rows as stream_rows
-from whichk.data.streams import stream as streams
 
 
 @pytest.fixture
@@ -10,9 +9,9 @@ def stream_all(monkeypatch):
     """Call it to have every file streamed, in parts of a few thousand rows of which few are glanced at."""
 
     def shrink():
-        monkeypatch.setattr(streams, "STREAMED_BYTES", 0)
-        monkeypatch.setattr(streams, "PART_CELLS", 2**13)
-        monkeypatch.setattr(streams, "GLANCE_ROWS", 2**11)
+        monkeypatch.setattr(stream, "STREAMED_BYTES", 0)
+        monkeypatch.setattr(stream, "PART_CELLS", 2**13)
+        monkeypatch.setattr(stream, "GLANCE_ROWS", 2**11)
         monkeypatch.setattr(stream_rows, "BLOCK_CELLS", 2**13)
         monkeypatch.setattr(long_texts, "PART_BYTES", 2**15)
 

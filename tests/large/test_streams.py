@@ -100,11 +100,11 @@ def test_a_category_of_one_late_row_gets_its_column(tmp_path, stream_all):
     assert table.schema.levels == {"town": ("Ely", "Hay", "Rye")}
 
 
-def test_gaps_and_words_are_counted_exactly(tmp_path, stream_all):
+def test_missing_values_and_words_are_counted_exactly(tmp_path, stream_all):
     rows = lines()
     rows[LATE], rows[LATE + 5000], rows[9], rows[12_345] = "1,oops,2", "1,again,inf", "NA,1,2", ",,"
     rows[25_500:27_500] = ["1,later,2"] * 2000  # a whole block without a number in b
-    (path := tmp_path / "t.csv").write_text("\n".join(["A title", "", *rows, "", "Total,1,2"]))
+    (path := tmp_path / "t.csv").write_text("\n".join(["A title", "", *rows, "", "Source: the ledger"]))
     table, expected = read_alike(path, stream_all)
     assert sorted(table.notes) == sorted(expected.notes)
     assert f'In b, 2,002 cells of text counted as missing: first "oops" in data row {LATE:,}.' in table.notes
@@ -137,7 +137,7 @@ def test_parts_are_cut_between_rows(remark, line_end, tmp_path, stream_all):
     ("row", "message"),
     [
         ("1,2,3,4,5", f"Line {LATE + 1:,} of .* has 5 cells"),
-        ('1,"2,3', "quote"),
+        ('1,"2\nand\nso on', f"Line {LATE + 1:,} of .* opens a quote"),
         ("1,2,3,4", "without a name"),
     ],
 )
@@ -235,9 +235,9 @@ def test_labels_stay_out_of_the_input_folder(tmp_path, capsys):
 
 GROWTH = """
 import sys, numpy as np, whichk
-from whichk.data.streams import stream as streams
+from whichk.data.streams import stream
 peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
-streams.PART_CELLS = 2**19
+stream.PART_CELLS = 2**19
 whichk.sweep({"a": np.arange(1e5)}, 2)
 before = peak()
 for X in sys.argv[1], np.load(sys.argv[1], mmap_mode="r"):
@@ -261,7 +261,7 @@ def test_huge_row_groups_are_read_a_few_columns_at_a_time(tmp_path, stream_all, 
         path := tmp_path / "t.parquet"
     )
     expected = read(path).cells.to_numpy()
-    monkeypatch.setattr("whichk.data.streams.parquet.HUGE_PER_FOOTER_BYTE", 0)
+    monkeypatch.setattr("whichk.data.formats.columnar.HUGE_PER_FOOTER_BYTE", 0)
     stream_all()
     assert_array_equal(whole(prepare(path))[0], expected)
 

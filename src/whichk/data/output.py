@@ -1,13 +1,16 @@
-"""Writing files so that a failure or Ctrl-C loses nothing."""
+"""Writing files so that a failure, Ctrl-C or `kill` loses nothing."""
 
 import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def check_output(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> Path:
@@ -43,13 +46,40 @@ def atomic_write(path: FilePath, *, inputs: Iterable[FilePath | None] = ()) -> I
     """
     target = check_output(path, inputs=inputs)
     draft = target.with_name(f".whichk-{os.urandom(6).hex()}{Path(path).suffix}")
+    with _tidy_on_termination():
+        try:
+            draft.touch(exist_ok=False)
+            if target.exists():  # a private file stays private
+                shutil.copymode(target, draft)
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.replace(target)
+        except OSError as error:
+            if error.filename not in (None, str(draft)):
+                raise
+            raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """Let a signal that would end the process at once do so only after the block has cleaned up."""
+    received = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in TERMINATIONS if is_main and signal.getsignal(number) == signal.SIG_DFL]
     try:
-        draft.touch(exist_ok=False)
-        if target.exists():  # a private file stays private
-            shutil.copymode(target, draft)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
+        for number in unhandled:
+            signal.signal(number, unwind)
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

@@ -85,7 +85,7 @@ class Table:
             frame.columns = [name]
         else:
             frame = pick(self.aside, [left_out.index(name)], [name])
-        reading = read_columns(frame, replace(self.aside, separator=None))
+        reading = read_columns(frame, self.aside)
         if name not in reading.numbers or reading.spellings.get(name) == "yes/no":
             levels = levels_of(frame[name])
             return levels, codes_of(frame[name], levels)
@@ -239,5 +239,5 @@ def _aside(source: Source, schema: Schema) -> Source | None:
         return None
     places = [j for j, name in enumerate(schema.inputs) if name in schema.left_out]
     if source.is_frame:
-        return Source(source.table[[source.names[j] for j in places]], decimal=source.decimal)
+        return Source(source.table[[source.names[j] for j in places]], dialect=source.dialect)
     return Source(take_columns(source.table, places))

@@ -1,7 +1,6 @@
 """Which columns are data, and those as numbers. Every kind of input comes through here."""
 
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,9 +97,7 @@ def _from_frame(
         others = {name: why for name, why in others.items() if name not in again.numbers}
         for part in ("numbers", "spellings", "units", "words"):
             getattr(reading, part).update(getattr(again, part))
-    dates = {
-        name: DATE for name in reading.numbers if _holds_dates(frame[name].dtype, reading.spellings.get(name))
-    }
+    dates = {name: DATE for name in reading.numbers if _holds_dates(reading.spellings.get(name))}
     categories += [name for name in others if forced or name in known]
     schema = replace(schema, spellings=reading.spellings, units=reading.units, kinds=dates | known)
     frame = with_categories(frame, replace(schema, levels=dict.fromkeys(categories, ())))
@@ -127,13 +124,10 @@ def _from_frame(
     )
 
 
-def _holds_dates(dtype: Any, spelling: str | None) -> bool:
-    """For a column that was read as numbers."""
-    from whichk.data.columns import spellings
+def _holds_dates(spelling: str | None) -> bool:
+    from whichk.data.columns.dates import ORDERS
 
-    if dtype.is_numeric() or dtype.to_python() in (bool, timedelta):
-        return False
-    return spelling not in (spellings.POINT, spellings.COMMA, spellings.YES_NO)
+    return spelling in ORDERS
 
 
 def _measurements(

@@ -8,16 +8,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from whichk.data.dialect import Dialect
+from whichk.data.errors import OptionError
 from whichk.data.formats import numbers
+from whichk.data.formats.marks import with_decimal
 from whichk.data.formats.totals import total_rows
-from whichk.data.source import positions, unique_names
+from whichk.data.limits import check_shape
+from whichk.data.source import Source, positions, unique_names
 from whichk.wording import counted, shown
 
 HEAD_ROWS = 300
 TAIL_ROWS = 12
-SUMMARY = (
-    r"(?i)^\W*((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|somme|suma|average|mean|median)\W*$"
-)
 
 
 class Layout(NamedTuple):
@@ -49,9 +50,8 @@ def find_layout(rows: Sequence[Sequence[str]], header_row: int | None = None) ->
     width = max(lengths, key=lambda length: (lengths[length] * min(length, 3), length))
     if header_row is not None:
         if header_row and header_row - 1 not in used:
-            raise ValueError(
-                f"Row {header_row} is empty, or not among the first {HEAD_ROWS}, so it is not the header."
-            )
+            problem = f"Row {header_row} is empty, or not among the first {HEAD_ROWS}."
+            raise OptionError(problem, "Choose the row that holds the names", "header_row")
         return Layout(header_row - 1, header_row, width) if header_row else Layout(None, int(used[0]), width)
     values, words = cell_numbers(rows)
     is_number = ~np.isnan(values)
@@ -120,16 +120,31 @@ def _numbers_are_names(values: np.ndarray, has_word: bool) -> bool:
     return bool(even or ((has_word or len(names) >= 12) and rising_below < 0.1))
 
 
-def data_rows(body: pl.DataFrame, header: Sequence[str] | None) -> tuple[np.ndarray, list[str]]:
-    """Which rows of `body` are data, and notes on the others."""
-    repeats, (end, below) = header_repeats(body, header), table_end(body)
-    notes = [f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header."] if repeats.any() else []
-    keep = ~repeats & (np.arange(len(body)) < end)
-    if len(totals := np.flatnonzero(total_rows(body[:end]))):
-        keep[totals] = False
-        found = counted(len(totals), "row")  # not by its label, which a report must not show
-        notes.append(f"Skipped {found} of totals, the first below data row {totals[0]:,}.")
-    return keep, notes + below
+def data_rows(
+    body: pl.DataFrame, header: Sequence[str] | None, is_short: np.ndarray, *, is_last: bool = True
+) -> tuple[np.ndarray, list[str]]:
+    """Which rows of `body` are neither the header again nor below the table, and notes on the others."""
+    keep = ~header_repeats(body, header)
+    notes = [] if keep.all() else ["Skipped repeats of the header."]
+    if is_last and body.width > 1:
+        end, below = _table_end(body, is_short)
+        keep[end:], notes = False, notes + below
+    return keep, notes
+
+
+def source_of_rows(
+    rows: pl.DataFrame, header: Sequence[str] | None, dialect: Dialect, notes: Sequence[str]
+) -> Source:
+    """The last steps for a whole text or sheet: its names, its decimal mark and its totals."""
+    cells, typed = named(rows, header)
+    check_shape(*cells.shape)
+    dialect = with_decimal(dialect, cells)
+    totals, more = total_rows(cells, [lambda: cells], dialect)
+    return Source(without_rows(cells, totals), (*notes, *more), header=typed, dialect=dialect)
+
+
+def without_rows(cells: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
+    return cells.filter(~np.isin(np.arange(len(cells)), rows)) if len(rows) else cells
 
 
 def header_repeats(body: pl.DataFrame, header: Sequence[str] | None) -> np.ndarray:
@@ -142,29 +157,27 @@ def header_repeats(body: pl.DataFrame, header: Sequence[str] | None) -> np.ndarr
     return repeats
 
 
-def table_end(body: pl.DataFrame) -> tuple[int, list[str]]:
-    """How many rows come before any totals and footnotes, and a note on those."""
-    notes = []
-    end = len(body) if body.width == 1 else int(np.flatnonzero(np.r_[True, ~blank_rows(body).to_numpy()])[-1])
+def _table_end(body: pl.DataFrame, is_short: np.ndarray) -> tuple[int, list[str]]:
+    """How many rows come before any footnotes, and a note on those."""
+    end = int(np.flatnonzero(np.r_[True, ~blank_rows(body).to_numpy()])[-1])
     start = max(1, end - TAIL_ROWS)
-    tail = [_cells(body, i) for i in range(start, end)]
-    if tail and body.width > 1:
-        values, words = cell_numbers(tail)
-        is_summary = pl.Series([cell for row in tail for cell in row]).str.contains(SUMMARY).to_numpy()
-        is_summary = is_summary.reshape(words.shape) & (words.cumsum(axis=1) == 1)
-        for j in np.flatnonzero(is_summary.any(axis=0)):  # where such words are values, they are not totals
-            is_summary[:, j] &= not body[:start, int(j)].str.contains(SUMMARY).any()
-        is_footnote = (words.sum(axis=1) <= 2) & np.isnan(values).all(axis=1)
-        is_extra = np.logical_and.accumulate((is_summary.any(axis=1) | is_footnote)[::-1])[::-1]
-        # A row without numbers is a footnote only after a gap or a total, or as a comment.
-        opens = [not "".join(row).strip() or row[0].startswith("#") for row in tail] | is_summary.any(axis=1)
-        if len(cut := np.flatnonzero(is_extra & opens)):
-            skipped = [" ".join(row).split() for row in tail[cut[0] :] if "".join(row).strip()]
-            notes.append(
-                f'Skipped {counted(len(skipped), "row")} below the table, from "{shown(skipped[0][0], 20)}".'
-            )
-            end = start + int(cut[0])
-    return end, notes
+    if not (tail := [_cells(body, i) for i in range(start, end)]):
+        return end, []
+    values, words = cell_numbers(tail)
+    n_words, n_numbers = words.sum(axis=1), (~np.isnan(values)).sum(axis=1)
+    is_blank = np.array([not "".join(row).strip() for row in tail])
+    is_remark = np.array([row[0].startswith("#") or row[0].rstrip().endswith(":") for row in tail])
+    is_lone_text = is_short[start:end] & (n_words == 1) & (n_numbers == 0) & words[:, 0]
+    is_footnote = ((n_words <= 2) & (n_numbers == 0)) | (
+        words[:, 0] & (n_numbers <= 1) & (is_short[start:end] | (is_remark & (body.width > 2)))
+    )
+    # A row without numbers may be data, unless a blank row or its own form sets it apart.
+    is_apart = is_blank | (is_remark & (n_numbers == 0)) | is_lone_text
+    if not len(cut := np.flatnonzero(np.logical_and.accumulate(is_footnote[::-1])[::-1] & is_apart)):
+        return end, []
+    skipped = [" ".join(row).split() for row in tail[cut[0] :] if "".join(row).strip()]
+    note = f'Skipped {counted(len(skipped), "row")} below the table, from "{shown(skipped[0][0], 20)}".'
+    return start + int(cut[0]), [note]
 
 
 def _cells(body: pl.DataFrame, row: int) -> list[str]:
@@ -205,5 +218,5 @@ def layout_notes(layout: Layout, rows: Sequence[Sequence[str]]) -> list[str]:
     if layout.header is None:
         notes.append("There is no header row, so the columns are numbered from 0.")
     elif not any(letter.isalpha() for cell in rows[layout.header] for letter in cell):
-        notes.append("The first row was read as the columns' names; if it is data, give --header-row 0.")
+        notes.append("The first row was read as the columns' names. If it is data, set --header-row to 0.")
     return notes

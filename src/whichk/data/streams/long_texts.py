@@ -1,81 +1,102 @@
 """A large delimited file in parts, cut between rows. Its first lines settle the layout for all of them."""
 
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+import polars as pl
+
+from whichk.data.dialect import Dialect
 from whichk.data.formats import extent
+from whichk.data.formats.decoding import Decoded, checked_text
+from whichk.data.formats.marks import with_decimal
 from whichk.data.formats.records import is_json
-from whichk.data.formats.texts import Dialect, checked_text, find_dialect, read_body, without_blank_lines
+from whichk.data.formats.texts import TextTable, find_table
+from whichk.data.formats.totals import total_rows
 from whichk.data.limits import MAX_CELL_BYTES
 from whichk.data.source import Source
-from whichk.data.streams import stream as streams
+from whichk.data.streams.stream import Stream, all_columns, open_stream
 from whichk.engines.parts import Parts
 
 PART_BYTES = 2**23
+OPENS_QUOTE = re.compile(rb'(?:^|[,;|\t ])"[^",;|\t \r\n][^"]*$')
 
 
 @dataclass(frozen=True)
-class _Text:
+class _Part:
     path: Path
-    name: str
-    decode: Callable[[bytes], tuple[str, tuple[str, ...]]]
-    dialect: Dialect
+    decode: Callable[[bytes], Decoded]
+    table: TextTable
     inside: slice  # the columns between any empty margins
+    start: int
+    size: int
+    line: int
+    is_last: bool
+    totals: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
 
-    def load(self, start: int, size: int, line: int, is_last: bool) -> Source:
+    def __call__(self) -> Source:
         with self.path.open("rb") as file:
-            file.seek(start)
-            text, notes = self.decode(file.read(size))
-        body, header = read_body(text, self.dialect, self.name, line), self.dialect.header
-        keep = ~extent.header_repeats(body, header)
-        notes += () if keep.all() else ("Skipped repeats of the header.",)
-        if is_last:
-            end, below = extent.table_end(body)
-            keep[end:], notes = False, (*notes, *below)
-        elif len(body) and _is_cut_short(text, body.row(-1)):
-            raise ValueError(
-                f"A quote above line {line + text.count(chr(10)):,} of {self.name} is never closed, "
-                "or stands inside a cell without quotes. Mend it, or save the table as Parquet."
-            )
-        body = without_blank_lines(body, keep, text, self.dialect)
-        columns = body.get_columns()
+            file.seek(self.start)
+            decoded = self.decode(file.read(self.size))
+        text, name = decoded.text, self.table.name
+        cells, notes = self.table.rows(text, self.line, is_last=self.is_last)
+        columns = cells.get_columns()
         if any(column.count() for column in columns[: self.inside.start] + columns[self.inside.stop :]):
             raise ValueError(
-                f"Below line {line:,}, {self.name} has cells in a column without a name that is empty above. "
+                f"Below line {self.line:,}, {name} has cells in a column without a name that is empty above. "
                 "Give each column a name."
             )
-        frame, typed = extent.named(body, header, self.inside)
-        return Source(frame, notes, header=typed, separator=self.dialect.separator)
+        frame, typed = extent.named(extent.without_rows(cells, self.totals), self.table.header, self.inside)
+        return Source(frame, (*decoded.notes, *notes), header=typed)
 
 
 def stream_text(
     path: Path,
     name: str,
-    decode: Callable[[bytes], tuple[str, tuple[str, ...]]],
-    separator: str | None,
+    decode: Callable[[bytes], Decoded],
+    given: Dialect,
     header_row: int | None,
     engine: type[Parts],
-) -> Source | None:
+) -> Stream | None:
     """None for text that cannot be cut at its newline bytes: JSON, UTF-16, or lines that end in a return."""
+    path = path.absolute()
     with path.open("rb") as file:
         head = _rows(file)
         if b"\n" not in head[: 2**20] or b"\0" in head[:4096]:
             return None
-        text = checked_text(decode(head)[0], name)
-        if separator is None and is_json(text):
+        decoded = decode(head)
+        text = checked_text(decoded.text, name)
+        if given.separator is None and is_json(text):
             return None
-        dialect, rest = find_dialect(text, name, separator, header_row)
-        first = read_body(rest, dialect, name, dialect.first_line)
-        whole = _Text(path.absolute(), name, decode, dialect, extent.margins(first, dialect.header))
+        table = find_table(text, name, replace(given, is_plain_utf8=decoded.is_plain_utf8), header_row)
+        first = table.rows(table.below_header(text), table.first_line, is_last=not file.read(1))[0]
+        inside = extent.margins(first, table.header)
         file.seek(0)
-        for _ in range(dialect.first_line):
+        for _ in range(table.first_line):
             file.readline()
-        parts = engine([partial(whole.load, *span) for span in _spans(file, dialect.first_line)])
-    stream = streams.open_stream(partial(streams.all_columns, parts), files=[whole.path], notes=dialect.notes)
-    return replace(stream, header=extent.named(first, dialect.header)[1], separator=dialect.separator)
+        parts = [_Part(path, decode, table, inside, *span) for span in _spans(file, table.first_line)]
+    stream = open_stream(partial(all_columns, engine(parts)), files=[path])
+    dialect, lengths = with_decimal(table.dialect, stream.cells), {}
+
+    def cells_of_part(i: int) -> pl.DataFrame:
+        lengths[i] = len(cells := parts[i]().cells)
+        return cells
+
+    totals, notes = total_rows(stream.cells, [partial(cells_of_part, i) for i in range(len(parts))], dialect)
+    if len(totals):
+        starts = np.cumsum([0, *(lengths[i] for i in range(len(parts)))])
+        own = np.split(totals, np.searchsorted(totals, starts[1:-1]))
+        parts = [
+            replace(part, totals=rows - start) for part, rows, start in zip(parts, own, starts, strict=False)
+        ]
+        kept = [lengths[i] - len(rows) for i, rows in enumerate(own)]
+        stream = open_stream(partial(all_columns, engine(parts)), kept, [path])
+    typed = extent.named(first, table.header)[1]
+    return replace(stream, notes=(*table.notes, *notes), header=typed, dialect=dialect)
 
 
 def _spans(file: BinaryIO, line: int) -> Iterator[tuple[int, int, int, bool]]:
@@ -92,18 +113,19 @@ def _spans(file: BinaryIO, line: int) -> Iterator[tuple[int, int, int, bool]]:
 def _rows(file: BinaryIO) -> bytes:
     """About `PART_BYTES` of whole rows. A line break between quotes does not end a row."""
     rows = file.read(PART_BYTES) + file.readline(PART_BYTES * 8)
-    if b'"' not in rows or rows.count(b'"') % 2 == 0:
+    if b'"' not in rows:
         return rows
-    end, more = file.tell(), bytearray()
-    while len(more) < MAX_CELL_BYTES and (line := file.readline(PART_BYTES * 8)):
-        more += line
-        if line.count(b'"') % 2:
-            return rows + more
-    file.seek(end)  # the odd quote was a lone one, such as an inch mark
-    return rows
-
-
-def _is_cut_short(text: str, last_row: tuple[str | None, ...]) -> bool:
-    """Whether the part ends between quotes, which a lone quote further up can bring about."""
-    cells = [cell for cell in last_row if cell]
-    return bool(cells) and cells[-1].endswith("\n") and not text[-200:].rstrip(" \t\r\n,;|").endswith('"')
+    if rows.count(b'"') % 2:
+        end, more = file.tell(), bytearray()
+        while len(more) < MAX_CELL_BYTES and (line := file.readline(PART_BYTES * 8)):
+            more += line
+            if line.count(b'"') % 2:
+                rows += more
+                break
+        else:
+            file.seek(end)  # the odd quote was a lone one, such as an inch mark
+    # Lone quotes upset the count, so a part must hold the line that shows what its last quote does.
+    line, more = rows[rows.rfind(b"\n", 0, -1) + 1 :], bytearray()
+    while len(more) < MAX_CELL_BYTES and OPENS_QUOTE.search(line):
+        more += (line := file.readline(PART_BYTES * 8))
+    return rows + more

@@ -1,7 +1,6 @@
 """A table that is too large to hold, or lies on a cluster. It is read in parts, once for each pass."""
 
 import mmap
-import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from whichk.data.limits import check_shape
-from whichk.data.source import Source, cells_of, is_sparse, unique_names
+from whichk.data.source import Source, cells_of, stacked, unique_names
 from whichk.engines.parts import Outcome, Parts
 from whichk.engines.threads import Workers
 
@@ -74,12 +73,16 @@ def open_stream(
     return Stream(cells, notes, parts=parts, lengths=lengths, n_rows=n_rows, stamps=stamps)
 
 
+def is_streamed(n_bytes: int, engine: type[Parts] = Parts) -> bool:
+    return engine is not Parts or n_bytes > STREAMED_BYTES
+
+
 def stream_of(X: Any) -> Stream | None:
     """A Dask collection or a large memory map as a stream."""
     if hasattr(X, "to_delayed") and hasattr(X, "ndim"):
         known = hasattr(X, "chunks") and X.ndim and not np.isnan(X.shape[0])
         return open_stream(partial(_partitions, X), X.chunks[0] if known else None)
-    if isinstance(X, np.memmap) and X.ndim in (1, 2) and 8 * X.size > STREAMED_BYTES:
+    if isinstance(X, np.memmap) and X.ndim in (1, 2) and is_streamed(8 * X.size):
         return array_stream(X.shape, partial(_mapped_rows, X))
     return None
 
@@ -118,17 +121,6 @@ def as_source(part: Any) -> Source | None:
     if np.shape(cells)[:1] == (0,):
         return None
     return part if isinstance(part, Source) else Source(cells_of(part))
-
-
-def stacked(pieces: list[Any]) -> Any:
-    """Frames or arrays, one below another."""
-    if isinstance(pieces[0], np.ndarray):
-        return np.concatenate(pieces)
-    if is_sparse(pieces[0]):
-        return sys.modules["scipy.sparse"].vstack(pieces, format="csr")
-    import polars as pl
-
-    return pl.concat(pieces, how="diagonal_relaxed", rechunk=True)
 
 
 def _unless_empty(function: Callable[[Source], Outcome], part: Any) -> Outcome | None:

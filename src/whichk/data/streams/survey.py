@@ -17,7 +17,7 @@ CELL_MEMORY = 48  # bytes, with the copies that reading a column makes
 
 def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> Source:
     """The glance, plus the values that it missed in any of these columns that looks constant or empty."""
-    glance = Source(stream.cells, separator=stream.separator, decimal=stream.decimal)
+    glance = Source(stream.cells, dialect=stream.dialect)
     if is_sparse(stream.cells):
         return glance
     flat = [column.name for column in _distinct(glance, names, 2) if len(column) < 2]
