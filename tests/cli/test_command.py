@@ -86,11 +86,11 @@ def test_options_reach_the_library(run, blobs):
     )
 
 
-def test_without_natural_clusters_the_labels_are_the_practical_cut(run):
+def test_without_natural_clusters_the_labels_are_the_segments(run):
     np.save("flat.npy", np.random.default_rng(0).normal(size=(300, 2)))
     _, out, err = run("flat.npy", "--json", "--labels", "out.csv")
     assert json.loads(out)["k"] == 1
-    assert f"practical cut into {pl.read_csv('out.csv')['cluster'].n_unique()} segments" in err
+    assert f"those of the {pl.read_csv('out.csv')['cluster'].n_unique()} segments" in err
 
 
 def test_a_saved_model_labels_new_rows_by_name(run, blobs):

@@ -10,17 +10,26 @@ from typer import Argument, Exit, Option
 
 import whichk
 from whichk.cli import options
-from whichk.cli.options import parse_k, parse_names, parse_pairs, parse_size
+from whichk.cli.options import (
+    COLUMNS,
+    COUNT,
+    RUNNING,
+    SHOWING,
+    WRITING,
+    option,
+    parse_cluster_names,
+    parse_k,
+    parse_names,
+    parse_pairs,
+    parse_size,
+)
 from whichk.cli.terminal import compile_notice, interruptible, progress_bar, say
 
 if TYPE_CHECKING:
     from whichk.data import Source
+    from whichk.result.result import Result
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def _text(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=help, show_default=False)
 
 
 def _print_version(asked: bool) -> None:
@@ -31,41 +40,74 @@ def _print_version(asked: bool) -> None:
 
 def choose(
     file: options.File,
-    k: Annotated[str | None, Option("--k", "-k", metavar="2-12", help="The allowed answers.")] = None,
-    columns: Annotated[list[str] | None, _text("A,B", "Use just these. Text is one-hot encoded.")] = None,
-    exclude: Annotated[list[str] | None, _text("A,B", "Leave these columns out too.")] = None,
+    labels: Annotated[
+        Path | None, option(WRITING, "OUT", "Your rows, each with its cluster: .csv .tsv .xlsx .parquet")
+    ] = None,
+    report: Annotated[Path | None, option(WRITING, "OUT.html", "The full report, as one page.")] = None,
+    plot: Annotated[Path | None, option(WRITING, "OUT.png", "The summary figure: .png .svg .pdf")] = None,
+    save: Annotated[Path | None, option(WRITING, "OUT.json", "The model, to label new rows later.")] = None,
+    names: Annotated[
+        list[str] | None,
+        option(SHOWING, "A,B", 'Name the clusters, in order or by number: "Loyal,At risk" or 3=Best.'),
+    ] = None,
+    details: Annotated[
+        bool, option(SHOWING, None, "Every cluster's figures in every column, and all notes.", "--details")
+    ] = False,
+    describe: Annotated[
+        list[str] | None, option(SHOWING, "A,B", "A table of each of these left-out columns by cluster.")
+    ] = None,
+    outliers: Annotated[
+        bool, option(SHOWING, None, "List the outliers, and mark them in the --labels file.", "--outliers")
+    ] = False,
+    json: Annotated[bool, option(SHOWING, None, "The result as JSON, and nothing else.", "--json")] = False,
+    k: Annotated[
+        str | None, option(COUNT, "2-12", "The answers allowed: a range, a list, or just one k.", "--k", "-k")
+    ] = None,
+    min_cluster_size: Annotated[
+        str | None, option(COUNT, "SIZE", "Rule out any k with a smaller cluster: 20 rows as 20, or 5%.")
+    ] = None,
+    max_cluster_size: Annotated[
+        str | None, option(COUNT, "SIZE", "Rule out any k with a larger cluster.")
+    ] = None,
+    methods: Annotated[
+        list[str] | None, option(COUNT, "A,B", "Let these classic methods decide, such as silhouette,gap.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None, option(COLUMNS, "A,B", "Use just these. Text is then used as categories.")
+    ] = None,
+    exclude: Annotated[list[str] | None, option(COLUMNS, "A,B", "Leave these out.")] = None,
     kind: options.Kinds = None,
     missing: options.Missing = None,
     column_weight: options.ColumnWeights = None,
-    weights: Annotated[str | None, _text("COLUMN", "How many times each row counts.")] = None,
-    scale: Annotated[str, _text("NAME", "auto (default), none, standard, robust or log.")] = "auto",
-    metric: Annotated[str, _text("NAME", "auto (default), euclidean or cosine.")] = "auto",
-    methods: Annotated[list[str] | None, _text("A,B", "Such as silhouette,gap. One alone decides k.")] = None,
-    min_cluster_size: Annotated[str | None, _text("SIZE", "A count or a share, such as 20 or 5%.")] = None,
-    max_cluster_size: Annotated[str | None, _text("SIZE", "A count or a share.")] = None,
-    seed: Annotated[int, _text("N", "The random seed. Default: 0.")] = 0,
-    jobs: Annotated[int | None, _text("N", "Threads. Default: every core.")] = None,
-    scheduler: Annotated[str | None, _text("ADDRESS", "A Dask cluster, whose workers read FILE.")] = None,
-    json: Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")] = False,
-    describe: Annotated[
-        list[str] | None, _text("A,B", "Show how left-out columns fall across clusters.")
+    weights: Annotated[
+        str | None, option(COLUMNS, "COLUMN", "The column that says how many times each row counts.")
     ] = None,
-    labels: Annotated[
-        Path | None, _text("OUT", "Write the rows with their clusters: .csv .tsv .xlsx .parquet")
-    ] = None,
-    report: Annotated[Path | None, _text("OUT.html", "Write the full report as one page.")] = None,
-    plot: Annotated[Path | None, _text("OUT.png", "Write the summary figure: .png .svg .pdf")] = None,
-    save: Annotated[Path | None, _text("OUT.json", "Save the model, for whichk predict.")] = None,
+    scale: Annotated[
+        str, option(COLUMNS, "NAME", "How to even out units: auto (default), none, standard, robust or log.")
+    ] = "auto",
+    metric: Annotated[
+        str, option(COLUMNS, "NAME", "auto (default), euclidean, or cosine to compare rows by proportions.")
+    ] = "auto",
     sheet: options.Sheet = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     header_row: options.HeaderRow = None,
     encoding: options.Encoding = None,
+    seed: Annotated[int, option(RUNNING, "N", "The random seed. Default: 0.")] = 0,
+    jobs: Annotated[int | None, option(RUNNING, "N", "Threads. Default: every core.")] = None,
+    scheduler: Annotated[
+        str | None, option(RUNNING, "ADDRESS", "A Dask cluster, whose workers read FILE.")
+    ] = None,
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Say how many clusters the table in FILE has, how sure that is, and why.
+    """Say how many clusters the table in FILE has, how sure that is, and why. Where it has none, divide it
+    into practical segments.
+
+    \b
+    For example:
+      whichk customers.xlsx --labels segments.xlsx --report report.html
 
     \b
     Other commands, each with its own --help:
@@ -78,6 +120,7 @@ def choose(
         "min_cluster_size": parse_size(min_cluster_size, "--min-cluster-size"),
         "max_cluster_size": parse_size(max_cluster_size, "--max-cluster-size"),
     }
+    given_names = parse_cluster_names(names)
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise ValueError(f"The file for --plot must end in .png, .svg or .pdf, not {plot.suffix!r}.")
     _check_outputs([file], labels, report, plot, save)
@@ -117,13 +160,13 @@ def choose(
             "progress": progress,
         }
         with compile_notice():
-            result = interruptible(lambda: whichk.choose_k(source, **settings))
+            result = interruptible(lambda: whichk.choose_k(source, **settings)).rename(given_names)
             if labels:
                 from whichk.cli.labels import write_found
 
                 progress("writing the labels", 1.0)
-                write_found(labels, source, result.cut, Workers(jobs, progress))
-            breakdown = interruptible(lambda: result.describe(described)) if described else None
+                write_found(labels, source, result.cut, Workers(jobs, progress), marks_outliers=outliers)
+            answer, *extras = interruptible(lambda: [*_texts(result, json, details, described, outliers)])
             if save:
                 result.save(save)
             if report:
@@ -134,13 +177,13 @@ def choose(
 
                 with atomic_write(plot) as draft:
                     draft.write_bytes(image(overview, result, format=plot.suffix[1:].lower()))
-    print(result.to_json() if json else result)
-    if breakdown:
-        print(f"\n{breakdown}", file=sys.stderr if json else sys.stdout)
+    print(answer)
+    for extra in extras:
+        print(f"\n{extra}", file=sys.stderr if json else sys.stdout)
+    sys.stdout.flush()
     if labels:
         _explain_cut(result.k, result.cut.k)
     if written := [str(path) for path in (labels, save, report, plot) if path]:
-        sys.stdout.flush()
         say(f"Wrote {', '.join(written)}.")
 
 
@@ -149,7 +192,7 @@ def predict(
     file: options.File,
     labels: Annotated[
         Path | None,
-        _text("OUT", "Where to write: .csv .tsv .xlsx .parquet. Default: CSV on standard output."),
+        option(WRITING, "OUT", "Where to write: .csv .tsv .xlsx .parquet. Default: CSV on standard output."),
     ] = None,
     sheet: options.Sheet = None,
     separator: options.Separator = None,
@@ -195,9 +238,23 @@ def explore(
 COMMANDS: dict[str, Callable[..., None]] = {"predict": predict, "explore": explore}
 
 
+def _texts(
+    result: "Result", json: bool, details: bool, described: list[str] | None, outliers: bool
+) -> Iterator[str]:
+    """The answer, and then each table that was asked for."""
+    from whichk.report.outliers import listing
+    from whichk.report.text import summary
+
+    yield result.to_json() if json else summary(result, in_full=details)
+    if described:
+        yield str(result.describe(described))
+    if outliers:
+        yield listing(result)
+
+
 def _explain_cut(k: int, segments: int) -> None:
     if segments != k:
-        say(f"No natural clusters: the labels give the practical cut into {segments} segments.")
+        say(f"No natural clusters: the labels are those of the {segments} segments.")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Writing the input's rows with their clusters. A stream is labelled and written part by part."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from whichk.cli.terminal import interruptible
@@ -13,24 +13,30 @@ from whichk.data.streams.rows import StreamRows
 from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows
 from whichk.engines.threads import Workers, single_threaded_blas
+from whichk.fitting.outliers import flagger
 from whichk.fitting.passes import labeller
 from whichk.result.model import Model
+from whichk.result.names import NAME_HEADER, names_of
 from whichk.result.result import Result
 from whichk.result.silhouettes import block_measure
 
 
-def write_found(path: Path, source: Source, found: Result, workers: Workers) -> None:
-    """The rows that were clustered, with their labels and silhouettes."""
+def write_found(path: Path, source: Source, found: Result, workers: Workers, *, marks_outliers: bool) -> None:
+    """The rows that were clustered, with their labels and silhouettes, and any names that were given."""
     fits, k = found.fits, found.k
     source = source.on_this_machine() if isinstance(source, Stream) else source
     if isinstance(source, Stream) and not found.sample.is_whole:
-        measures = labeller(fits.space, fits[k].centers), block_measure(fits, found.sample, k)
+        measures = {"cluster": fits.labeller(k), "silhouette": block_measure(fits, found.sample, k)}
+        measures |= {"outlier": flagger(fits.space, fits.fence)} if marks_outliers else {}
         workers.report("Writing the labels")
-        measured = StreamRows(source, found.data.schema).beside_cells(measures, workers)
-        pieces = named_pieces(["cluster", "silhouette"], measured)
+        measured = StreamRows(source, found.data.schema).beside_cells(list(measures.values()), workers)
+        pieces = named_pieces(measures, measured)
     else:
-        pieces = pieces_of(source, *interruptible(lambda: (found.labels, found.silhouettes)))
-    _write(path, source, pieces)
+        labels, silhouettes = interruptible(lambda: (found.labels, found.silhouettes))
+        pieces = pieces_of(
+            source, labels, silhouettes, {"outlier": found.outliers if marks_outliers else None}
+        )
+    _write(path, source, _with_names(pieces, found.names) if found.given_names else pieces)
 
 
 def write_predicted(path: Path | None, source: Source, model: Model, workers: Workers) -> list[str]:
@@ -56,6 +62,11 @@ def write_predicted(path: Path | None, source: Source, model: Model, workers: Wo
         write(pieces_of(source, interruptible(lambda: model.labels_of(ArrayRows(values)))))
     wrote = [f"Wrote {path}: {counts[0]:,} of {counts[1]:,} rows have a cluster."] * (path is not None)
     return [*Missing(words=words).notes(model.schema, sparse=False), *wrote]
+
+
+def _with_names(pieces: Iterable[Piece], names: list[str]) -> Iterator[Piece]:
+    for part, added in pieces:
+        yield part, {"cluster": added["cluster"], NAME_HEADER: names_of(added["cluster"], names), **added}
 
 
 def _write(path: Path | None, source: Source, pieces: Iterable[Piece]) -> None:

@@ -7,6 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
+# The headings of the help
+SHOWING, WRITING, COUNT = "What to show", "What to write", "How many clusters"
+COLUMNS, READING, RUNNING = "Columns", "Reading FILE (all detected by default)", "Running"
+
+
+def option(heading: str, metavar: str | None, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False, rich_help_panel=heading)
+
+
 File = Annotated[
     str,
     typer.Argument(
@@ -15,37 +24,33 @@ File = Annotated[
         "- for standard input.",
     ),
 ]
-Sheet = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The workbook's sheet, by name or number from 1.")
-]
+Sheet = Annotated[str | None, option(READING, "NAME", "The workbook's sheet, by name or number from 1.")]
 Separator = Annotated[
-    str | None,
-    typer.Option(metavar="CHAR", help="What parts the cells: a character, tab or space. Default: detected."),
+    str | None, option(READING, "CHAR", "What stands between cells: a character, tab or space.")
 ]
-Decimal = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark. Default: detected.")]
-HeaderRow = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="The line with the columns' names, or 0 for none. Default: detected."),
-]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251. Default: detected.")]
+Decimal = Annotated[str | None, option(READING, ".|,", "The decimal mark.")]
+HeaderRow = Annotated[int | None, option(READING, "N", "The line with the columns' names, or 0 for none.")]
+Encoding = Annotated[str | None, option(READING, "NAME", "The text's encoding, such as cp1251.")]
 Kinds = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="COLUMN=KIND",
-        help="What a column is: amount, measurement, rating, yes/no, category, coordinate, date or "
+    option(
+        COLUMNS,
+        "COLUMN=KIND",
+        "What a column is: amount, measurement, rating, yes/no, category, coordinate, date or "
         "identifier. Repeatable. Default: detected.",
     ),
 ]
 Missing = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="CODES",
-        help="Numbers that stand for a missing value: -1,999 or age=999 or none. Default: detected.",
+    option(
+        COLUMNS,
+        "CODES",
+        "Numbers that stand for a missing value: -1,999 or age=999 or none. Default: detected.",
     ),
 ]
 ColumnWeights = Annotated[
     list[str] | None,
-    typer.Option(metavar="COLUMN=N", help="How many times a column counts, such as spend=2. Repeatable."),
+    option(COLUMNS, "COLUMN=N", "How many times a column counts, such as spend=2. Repeatable."),
 ]
 
 
@@ -78,21 +83,35 @@ def parse_size(text: str | None, option: str) -> int | float | None:
         ) from None
 
 
-def parse_names(values: list[str] | None, known: Collection[str] = ()) -> list[str] | None:
+def parse_names(
+    values: list[str] | None, known: Collection[str] = (), *, keeps_blanks: bool = False
+) -> list[str] | None:
     """The names in a repeatable, comma-separated option. One of the `known` names may hold commas."""
     if values is None:
         return None
     names = []
     for value in values:
         names += [value] if value in known else next(csv.reader([value], skipinitialspace=True), [])
-    return [name.strip() for name in names if name.strip()]
+    return [name.strip() for name in names if name.strip() or keeps_blanks]
+
+
+def parse_cluster_names(values: list[str] | None) -> dict[int, str]:
+    """The names in "Loyal,At risk", which go by their order, or in "0=Loyal,3=At risk"."""
+    names: dict[int, str] = {}
+    for place, item in enumerate(parse_names(values, keeps_blanks=True) or ()):
+        numbered = re.fullmatch(r"(\d+)\s*=(.*)", item, re.DOTALL)
+        label, name = (int(numbered[1]), numbered[2]) if numbered else (place, item)
+        if label in names:
+            raise ValueError(f"--names gives number {label} two names. Give one, such as {label}=Loyal.")
+        names |= {label: name} if item else {}
+    return names
 
 
 def parse_pairs(
     values: list[str] | None, option: str, example: str, read: Callable[[str], Any]
 ) -> dict[str, Any]:
     """The settings in a repeatable option such as "a=1,b=2". A name may hold commas."""
-    pairs = {}
+    pairs: dict[str, Any] = {}
     for value in values or ():
         try:
             if not re.fullmatch(r"(?:[^=]+=[^=,]+,)*[^=]+=[^=,]+", value):

@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import typer
+from typer.core import TyperCommand
+
+from whichk.wording import isolated
 
 Outcome = TypeVar("Outcome")
 
@@ -17,7 +20,21 @@ PATIENCE = 0.7  # seconds of work before a progress bar is worth showing
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(isolated(message), file=sys.stderr, flush=True)
+
+
+class _Sectioned(TyperCommand):
+    """Plain help, with the options under their headings. Typer shows those only in its boxed help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "rich_help_panel", None) or usual, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
 
 
 def run(command: Callable[..., None], name: str, words: list[str]) -> int:
@@ -25,7 +42,8 @@ def run(command: Callable[..., None], name: str, words: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a column's name may not fit the terminal's encoding
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.command(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})(command)
+    settings = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    app.command(cls=_Sectioned, context_settings=settings)(command)
     try:
         status = app(words, prog_name=name, standalone_mode=False) or 0
         sys.stdout.flush()

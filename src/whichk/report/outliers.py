@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whichk.data.columns.roles import IDENTIFIER
+from whichk.data.columns.roles import IDENTIFIER, TEXT
 from whichk.data.streams.stream import Stream, stacked
 from whichk.result import digits
 from whichk.result.result import Result
@@ -40,9 +40,9 @@ def listing(result: Result) -> str:
 
 
 def _identifier(result: Result, rows: np.ndarray) -> list[list[str]]:
-    """The first identifier column under its name, if the table has one and is in memory."""
+    """The first column of identifiers or text, under its name, if the table has one and is in memory."""
     aside, left_out = result.data.aside, result.data.schema.left_out
-    names = [name for name in left_out if result.kinds.get(name) == IDENTIFIER]
+    names = [name for name, reason in left_out.items() if reason in (IDENTIFIER, TEXT)]
     if not names or aside is None or isinstance(aside, Stream) or not aside.is_frame:
         return []
     return [[shown(str(cell), 20) for cell in (names[0], *aside.table[names[0]].gather(rows))]]

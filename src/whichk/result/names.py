@@ -11,6 +11,7 @@ from whichk.wording import listed, shown
 
 Renaming = Mapping[Any, str | None] | Iterable[str | None]
 LONGEST = 100
+NAME_HEADER = "cluster_name"  # of the column beside the labels
 
 
 def all_names(given: Mapping[int, str], k: int, noun: str) -> list[str]:
