@@ -1,12 +1,23 @@
 """Stand-ins for the sample's missing values, for the work that needs whole rows. They must add no shape."""
 
+from typing import Any
+
 import numpy as np
 
 from whichk.fitting.rarity import standardised
 
 MAX_DONORS, NEIGHBOURS = 1500, 16
-BLOCK_ROWS = 1024
+BLOCK_ROWS, MARKED_COLUMNS = 1024, 128
 JITTER = 0.4  # of a column's spread among similar rows: a bare copy would lie too close to its donor
+
+
+def row_marks(values: Any) -> np.ndarray:
+    """A number for each dense or sparse row. Sorted by it, rows lie alike however the input was ordered."""
+    if not isinstance(values, np.ndarray):
+        return values @ np.cos(np.arange(values.shape[1]))
+    some = np.nan_to_num(values[:, :: values.shape[1] // MARKED_COLUMNS + 1], nan=np.e)
+    # Not by a matrix product, whose rounding depends on a row's position.
+    return np.einsum("ij,j->i", some, np.cos(np.arange(some.shape[1])))
 
 
 def completed(values: np.ndarray) -> np.ndarray:
@@ -15,8 +26,7 @@ def completed(values: np.ndarray) -> np.ndarray:
     Where those rows lack it too, as when a column does not apply to a group, all get much the same value.
     """
     holes, whole = np.isnan(values), np.empty_like(values)
-    marks = (np.where(holes, np.e, values) * np.cos(np.arange(holes.shape[1]))).sum(axis=1)
-    order = np.argsort(marks, kind="stable")  # so that the order of the input plays no part
+    order = np.argsort(row_marks(values), kind="stable")
     whole[order] = _completed(values[order], holes[order], np.random.default_rng(0))
     return whole
 

@@ -1,7 +1,8 @@
 """A weighted sample that keeps small and distant groups.
 
 A row's fate depends on its values and its position alone, never on how the table is cut into blocks.
-So memory, files and a cluster all give the same sample, and with it the same answer.
+So memory, files and a cluster all give the same sample, and with it the same answer. Up to four times the
+sample's size, the position plays no part either.
 """
 
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ import numpy as np
 from whichk.data.streams.stream import stacked
 from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
-from whichk.fitting.filling import completed
+from whichk.fitting.filling import completed, row_marks
 from whichk.fitting.rarity import Rough, rarity
 
 SAMPLE_ROWS = 20_000
@@ -72,7 +73,13 @@ def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> S
         sample = replace(sample, weights=sample.weights * (total_weight / sample.weights.sum()))
     if sieve and sieve.keeps_reserve:
         sample = replace(sample, reserve=ArrayRows(sample.values, sample.weights))
-    return _thinned(sample, _size(sample, min_rows), np.random.default_rng([seed, 1]))
+    size, rng = _size(sample, min_rows), np.random.default_rng([seed, 1])
+    if sieve or len(sample) <= size:
+        return _thinned(sample, size, rng)
+    # All rows are at hand, so their order need play no part.
+    order = np.lexsort((sample.weights, row_marks(sample.values)))
+    sample = _thinned(sample.take(order, sample.weights[order]), size, rng)
+    return sample.take(back := sample.positions.argsort(), sample.weights[back])
 
 
 def as_repeats(sample: Sample) -> Sample:

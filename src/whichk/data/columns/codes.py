@@ -48,14 +48,23 @@ def _standing_alone(ordered: np.ndarray, codes: np.ndarray, counts: np.ndarray) 
         if code == 9:  # only beside a rating
             is_rating = 4 <= len(levels) <= 7 and (levels % 1 == 0).all() and rest[0] >= 0 and rest[-1] <= 7
             return is_rating and count >= 3 and (rest == rest[-1]).mean() > 0.02
-        if -99 < code < 0:  # only in a column that is never negative, and does not run on to there in steps
-            steps = np.diff(levels[:10])
-            is_apart = len(levels) > 2 and low - code > min(4 * np.median(steps), max(1.5, high - low))
-            return count >= 2 and is_apart and np.searchsorted(rest, 0) <= count / 20
+        if code < 0 and np.searchsorted(rest, 0) <= count / 20:  # the column is otherwise never negative
+            return (code <= -99 and high > low) or _is_apart(code, count, rest[np.searchsorted(rest, 0) :])
         is_far = max(code - high, low - code) > 2 * (high - low) > 0 and (code < 0 or code > 2 * high)
+        is_far &= abs(code) > 90  # -9 may well lie far below small numbers by nature
         return is_far and near[1] - near[0] <= count / 5 and not (is_price_list and code > 0)
 
     return np.array([is_code(*each) for each in zip(codes.tolist(), counts.tolist(), strict=True)])
+
+
+def _is_apart(code: float, count: int, rest: np.ndarray) -> bool:
+    """Whether the lowest of the `rest` could not have run on, in their own steps, to a true -1."""
+    levels, counts = np.unique(rest, return_counts=True)
+    if len(levels) < 3 or count < 2:
+        return False
+    steps = (levels[0] - code) / np.median(np.diff(levels[:10]))
+    is_spike = len(levels) > 12 and count > 3 * counts[:3].max() + 5
+    return bool(steps > 4 or (steps > 1.5 and min(count, counts[0]) >= 5) or is_spike)
 
 
 def nowhere(values: np.ndarray, schema: Schema) -> Iterator[tuple[str, tuple[float, ...]]]:

@@ -44,17 +44,18 @@ def with_kinds(schema: Schema, values: Any, overrides: Overrides) -> Schema:
         usual = kind.AMOUNT if values.data.min(initial=0) >= 0 else kind.MEASUREMENT
         return replace(schema, kinds=dict.fromkeys(schema.columns, usual) | left_out | known)
     values, names = _judged(values), schema.features
-    found, ranges = kind.kinds_of(values)
+    found, small = kind.kinds_of(values)
     coordinates = kind.coordinate_pairs(values, names, known) if schema.named or known else ()
     kinds = dict(zip(names, found, strict=True)) | left_out | known
     kinds |= {name: kind.COORDINATE for pair in coordinates for name in pair}
     kinds = {name: kinds[name] for name in schema.inputs if name in kinds}
     by_feature = np.array([kinds[name] for name in schema.columns])[schema.sources]
-    declared = [j for j in np.flatnonzero(by_feature == kind.RATING).tolist() if j not in ranges]
-    ranges = {j: ends for j, ends in ranges.items() if by_feature[j] == kind.RATING}
-    ranges |= {j: (float(np.nanmin(values[:, j])), float(np.nanmax(values[:, j]))) for j in declared}
+    ratings = {j: levels for j, levels in small.items() if by_feature[j] == kind.RATING}
     is_smooth = np.isin(by_feature, (kind.AMOUNT, kind.MEASUREMENT))
-    shared = sorted([*rating_scales(ranges), *series(values, names, is_smooth)])
+    long = [
+        j for j in np.flatnonzero(by_feature == kind.RATING).tolist() if j not in small
+    ]  # as declared, such as 0 to 100
+    shared = sorted([*[long] * (len(long) > 1), *rating_scales(ratings), *series(values, names, is_smooth)])
     for scale in shared:  # an amount at most hours is one at all of them
         if is_smooth[scale[0]]:
             is_amount = (by_feature[scale] == kind.AMOUNT).mean() > 0.5 and np.nanmin(values[:, scale]) >= 0

@@ -50,6 +50,11 @@ class Levels(NamedTuple):
             for hump in humps
             if len(hump) >= 3 and (len(hump) >= flat or min(hump[0], hump[-1]) < TAPER * hump.max())
         )
+        # Beside so few values, one that stands alone is a code among codes.
+        if len(self.values) < 10 and any(
+            len(hump) == 1 and hump[0] > 0.03 * self.counts.sum() + 3 for hump in humps
+        ):
+            return False
         return len(self.values) > 3 and rows >= 0.6 * self.counts.sum()
 
     @property
@@ -60,6 +65,14 @@ class Levels(NamedTuple):
         if step_of_shares(np.repeat(self.values, self.counts)):
             return False
         return len(self.values) == 2 or (np.median(self.counts) >= 4 and not self.have_spread)
+
+    @property
+    def could_be_codes(self) -> bool:
+        """A few whole numbers without a deep valley among them, as for regions 1 to 6 or months 1 to 12."""
+        least = self.counts.min() / self.counts.max()
+        if not (self.are_whole and self.are_even) or len(self.values) > (12 if least > 0.3 else 7):
+            return False
+        return least > 0.2 or len(self._humps()) == 1
 
     def _humps(self) -> list[np.ndarray]:
         """The counts, cut at each hole in the grid and each valley that chance would not make."""

@@ -22,8 +22,8 @@ LONGITUDES = {"lon", "lng", "long", "longitude", "longitud", "longitudine", "lä
 LONGITUDES |= {"laengengrad", "lengtegraad", "boylam", "długość", "долгота", "经度", "経度", "경도"}
 
 
-def kinds_of(values: np.ndarray) -> tuple[list[str], dict[int, tuple[float, float]]]:
-    """The kind of each column, by its values; and the lowest and highest value of each rating."""
+def kinds_of(values: np.ndarray) -> tuple[list[str], dict[int, Levels]]:
+    """The kind of each column, by its values; and the levels of those that could be ratings."""
     kinds, small = [MEASUREMENT] * values.shape[1], {}
     for j, ordered in sorted_columns(values, np.flatnonzero(~_plainly_measured(values))):
         levels = Levels.of(ordered) if len(ordered) else None
@@ -43,7 +43,7 @@ def kinds_of(values: np.ndarray) -> tuple[list[str], dict[int, tuple[float, floa
         is_shared = sharers[ranges[j]] >= max(3, 0.6 * len(small))
         if is_shared or (kinds[j] != CATEGORY and not is_count):
             kinds[j] = RATING
-    return kinds, {j: ends for j, ends in ranges.items() if kinds[j] == RATING}
+    return kinds, small
 
 
 def sorted_columns(values: np.ndarray, places: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -31,6 +31,12 @@ class Support(NamedTuple):
         return cls(np.ones(n_features), np.zeros(n_features, bool), np.zeros(n_features, bool))
 
 
+class _Discrete(NamedTuple):
+    codes: np.ndarray  # each row's level
+    is_unordered: bool = True
+    is_coded: bool = True
+
+
 def support_of(values: np.ndarray, weights: np.ndarray, schema: Schema) -> Support:
     """From a sample without missing values, in an order that its values decide."""
     support, step = Support.full(values.shape[1]), len(values) // JUDGED_ROWS + 1
@@ -41,17 +47,18 @@ def support_of(values: np.ndarray, weights: np.ndarray, schema: Schema) -> Suppo
     witnesses = np.unique(np.linspace(0, values.shape[1] - 1, MOST_WITNESSES).astype(int))
     scores = _scores(values[:, witnesses], weights)
     owners, n_rows = np.tile(schema.sources[witnesses], 2), _independent_rows(values, weights)
-    for source, (codes, is_unordered) in discrete.items():
+    for source, (codes, is_unordered, is_coded) in discrete.items():
         own = schema.sources == source
         share = _explained(scores[:, owners != source], codes, weights, n_rows)
         weight = min(1, share / (FULL_SUPPORT_OF_CATEGORY if is_unordered else FULL_SUPPORT))
         if schema.columns[source] not in schema.weights:
             support.weights[own] = weight * (weight >= LEAST_WEIGHT)
-        support.coded[own], support.unordered[own] = True, is_unordered
+            support.coded[own] = is_coded
+        support.unordered[own] = is_unordered
     for scale in map(schema.features_of, schema.shared_scales):
         if support.weights[scale].any():
             support.weights[scale], support.coded[scale] = 1, False
-    is_measured = ~support.coded & (np.ptp(values, axis=0) > 0)
+    is_measured = ~np.isin(schema.sources, list(discrete)) & (np.ptp(values, axis=0) > 0)
     if not is_measured.any():  # then yes/no columns and ratings are the measurements
         support.coded[:] &= support.unordered
         support.weights[~support.unordered] = 1
@@ -60,8 +67,8 @@ def support_of(values: np.ndarray, weights: np.ndarray, schema: Schema) -> Suppo
     return support
 
 
-def _discrete(values: np.ndarray, schema: Schema) -> dict[int, tuple[np.ndarray, bool]]:
-    """For each discrete column, by its index: each row's level, and whether the levels are mere labels."""
+def _discrete(values: np.ndarray, schema: Schema) -> dict[int, _Discrete]:
+    """The discrete columns, by their index."""
     kinds, sources = schema.feature_kinds, schema.sources
     is_one_hot = np.isin(np.arange(len(kinds)), schema.features_of(schema.levels))
     is_open = ~is_one_hot & (kinds != COORDINATE)
@@ -74,19 +81,20 @@ def _discrete(values: np.ndarray, schema: Schema) -> dict[int, tuple[np.ndarray,
     found = {}
     for j, ordered in sorted_columns(values, np.flatnonzero(is_open)):
         levels = Levels.of(ordered)
-        if levels and len(levels.values) > 1 and levels.are_labels:
-            found[int(sources[j])] = np.searchsorted(levels.values, values[:, j]), kinds[j] == CATEGORY
+        if levels and len(levels.values) > 1 and (levels.are_labels or levels.could_be_codes):
+            codes = np.searchsorted(levels.values, values[:, j])
+            found[int(sources[j])] = _Discrete(codes, kinds[j] == CATEGORY, levels.are_labels)
         elif len(starts := _block_starts(ordered)):
-            found[int(sources[j])] = np.searchsorted(starts, values[:, j], side="right"), True
+            found[int(sources[j])] = _Discrete(np.searchsorted(starts, values[:, j], side="right"))
         if len(found) > MOST_JUDGED:
             found.clear()
             break
     is_packed = (kinds == DATE) & (values[0] >= PACKED_DATES[0]) & (values[0] <= PACKED_DATES[1])
     for j in np.flatnonzero((kinds == IDENTIFIER) | is_packed).tolist():  # in use at the user's wish
         edges = np.quantile(values[:, j], np.arange(1, 8) / 8, method="lower")
-        found[int(sources[j])] = np.searchsorted(edges, values[:, j]), True
+        found[int(sources[j])] = _Discrete(np.searchsorted(edges, values[:, j]))
     for source in np.unique(sources[is_one_hot]).tolist():
-        found[source] = values[:, sources == source].argmax(axis=1), True
+        found[source] = _Discrete(values[:, sources == source].argmax(axis=1))
     return found
 
 
@@ -98,7 +106,8 @@ def _block_starts(ordered: np.ndarray) -> np.ndarray:
     low, high, none = float(ordered[0]), float(ordered[-1]), ordered[:0]
     if low < 10 ** (BLOCK_DIGITS - 1) or int(np.log10(low)) != int(np.log10(high)) or (ordered % 1).any():
         return none
-    cuts = np.flatnonzero(np.diff(ordered) > 0.03 * (high - low)) + 1
+    rises = np.diff(ordered)
+    cuts = np.flatnonzero(rises > max(0.03 * (high - low), 20 * rises[rises > 0].min(initial=np.inf))) + 1
     blocks = np.split(ordered.astype(np.float64), cuts)
     inner = sum(np.abs(block - block.mean()).sum() for block in blocks)
     is_split = max(map(len, blocks)) < 0.95 * len(ordered) and 10 * len(blocks) <= len(ordered)
