@@ -6,15 +6,44 @@ from pathlib import Path
 from matplotlib import rc_context
 
 from whichk import choose_k, datasets, plots
+from whichk.plots.canvas import new_figure
+from whichk.plots.panels import panel_axes, with_banner
+from whichk.plots.style import HEADINGS
+from whichk.plots.view import pieces
+from whichk.wording import counted
 
 DOCS = Path(__file__).parent.parent / "docs"
 SIZE = (4.1, 3.2)  # inches: two fit side by side in a column of text
+
+
+def at_a_glance(result, table: str):
+    """For the README: the question, the answer and what it means. Every figure in it comes from `result`."""
+    figure = new_figure((12, 4.1))
+    votes, rows, averages = panel_axes(figure, 1, 3)
+    plots.consensus(result, ax=votes)
+    plots.scatter(result, ax=rows)
+    plots.profiles(result, ax=averages)
+    answers = counted(len(result.support), "answer")
+    captions = {
+        votes: ("The classic methods rarely agree", f"Here {len(result.curves)} methods give {answers}"),
+        rows: (
+            "whichk gives one answer, and how sure it is",
+            f"{pieces(result.cut)} in {result.rows:,} rows",
+        ),
+        averages: ("And it shows what the clusters are", "Averages, in the table's own units"),
+    }
+    for ax, (title, finding) in captions.items():
+        for text in ax.findobj(lambda artist: artist.get_gid() in HEADINGS):
+            text.set_text(finding if text.get_gid() == "finding" else title)
+    return with_banner(figure, f"{table}. {result.headline.removesuffix('.')}")
 
 
 def draw_images() -> None:
     penguins, pair = choose_k(datasets.penguins()), choose_k(datasets.close_pair().X)
     overview = plots.image(plots.overview, penguins, format="png", dpi=110)
     silhouettes = plots.image(plots.silhouette_panels, pair, range(3, 7), format="png", dpi=90)
+    glance = plots.image(at_a_glance, penguins, "Palmer penguins", format="png", dpi=140)
+    (DOCS / "images" / "at-a-glance.png").write_bytes(glance)
     (DOCS / "images" / "overview.png").write_bytes(overview)
     (DOCS / "images" / "silhouettes.png").write_bytes(silhouettes)
 

@@ -4,12 +4,14 @@ import io
 import re
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.collections import QuadMesh
 from PIL import Image
-from plots.artists import dots, drawn, marked, rings, warnings_on, words
+from plots.artists import dots, drawn, marked, of_type, rings, warnings_on, words
 
 import whichk
 from whichk import datasets, plots
@@ -146,3 +148,65 @@ def test_rows_with_a_missing_value_are_crosses():
     crosses = np.concatenate([line.get_ydata() for line in ax.lines if line.get_marker() == "x"])
     assert sorted(crosses) == pytest.approx(sorted(X[::20, 1]))
     assert any("missing value" in text for text in words(ax))
+
+
+def test_given_names_are_in_every_figure_of_the_clusters_as_plain_text():
+    r = whichk.choose_k(CORNERS, k=4, methods=["elbow"]).rename({0: "Loyal", 2: r"$\frac{ off $"})
+    for plot in (plots.scatter, plots.silhouette_diagram, plots.profiles):
+        key = drawn(plot, r).get_legend()
+        assert [text.get_text() for text in key.get_texts()] == ["0  Loyal", r"2  $\frac{ off $"]
+        assert [dot.get_color() for dot in key.legend_handles] == plots.cluster_colors(r, 4)[::2]
+    assert drawn(plots.scatter, r, 3).get_legend() is None
+
+
+def test_the_heat_map_keeps_the_part_in_which_long_names_differ():
+    names = [
+        f"How satisfied were you, from 0 to 50, with the {topic} {'during your visit ' * 9}"
+        for topic in TOPICS
+    ]
+    X = np.random.default_rng(0).normal(np.repeat([[10] * 5, [30] * 5], 40, axis=0))
+    ax = drawn(plots.profiles, whichk.choose_k(pl.DataFrame(X, schema=names), k=2, methods=["elbow"]))
+    texts = [text for text in ax.texts if text.get_text().startswith("How")]
+    assert all(topic in " ".join(text.get_text().split()) for topic, text in zip(TOPICS, texts, strict=True))
+    assert not any(a.get_window_extent().overlaps(b.get_window_extent()) for a, b in pairwise(texts))
+
+
+def test_the_heat_map_gives_true_means_of_a_logged_amount_and_none_that_a_cluster_lacks():
+    rng = np.random.default_rng(0)
+    spend, age = (
+        rng.lognormal(np.repeat([3, 7], [150, 100]), 0.5),
+        rng.normal(np.repeat([30, 60], [150, 100])),
+    )
+    balance = np.r_[rng.normal(77, 1, 150), np.full(100, np.nan)]
+    r = whichk.choose_k(np.c_[spend, age, balance], k=2, scale="log", methods=["elbow"])
+    ax = drawn(plots.profiles, r)
+    assert {f"{spend[150:].mean():,.0f}", f"{spend.mean():,.0f}"} <= set(words(ax))
+    assert np.ma.getmaskarray(of_type(ax, QuadMesh).get_array()).tolist() == [[0, 0], [0, 0], [0, 1]]
+
+
+def test_a_series_is_drawn_whole_and_in_order():
+    day = np.linspace(0, 2 * np.pi, 48)
+    X = np.random.default_rng(0).normal(
+        np.repeat([50 + 9 * np.sin(day), 50 + 9 * np.cos(day)], [50, 30], axis=0)
+    )
+    ax = drawn(plots.profiles, whichk.choose_k(X, k=2, methods=["elbow"]))
+    expected = [X[:50].mean(axis=0), X[50:].mean(axis=0), X.mean(axis=0)]
+    np.testing.assert_allclose([line.get_ydata() for line in ax.lines], expected, rtol=1e-6)
+
+
+def test_the_comparison_draws_the_figures_of_each_neighbour():
+    X, ax = noise().sample.values, drawn(plots.comparison, noise())
+    explained, _, smallest = (dict(line.get_xydata()) for line in ax.lines)
+    for k in range(noise().segments - 1, noise().segments + 2):
+        labels = noise().labels_at(k)
+        within = sum(X[labels == j].var(axis=0).sum() * np.mean(labels == j) for j in range(k))
+        assert explained[k] == pytest.approx(1 - within / X.var(axis=0).sum(), abs=0.01)
+        assert smallest[k] == pytest.approx(np.bincount(labels).min() / len(X))
+    assert marked(ax) == [noise().segments]
+
+
+def test_importance_puts_the_column_that_parts_the_clusters_first():
+    X = np.random.default_rng(0).normal(np.repeat([[0, 0, 0], [0, 12, 0]], 50, axis=0))
+    ax = drawn(plots.importance, whichk.choose_k(X, k=2, scale="none", methods=["elbow"]))
+    assert ax.texts[0].get_text() == "column 1"
+    assert ax.patches[0].get_width() > 0.99

@@ -132,9 +132,11 @@ LEFT_TO_RIGHT = """element => {
 @pytest.mark.parametrize("where", ["article:visible .traits span", "#data li"])
 def test_a_right_to_left_name_leaves_the_rest_of_its_sentence_in_order(show, where):
     sentence = show("hebrew").locator(where).first
-    expected = sentence.inner_text().replace(INCOME, INCOME[::-1]).replace(AGE, AGE[::-1])
-    assert expected != sentence.inner_text()
-    assert sentence.evaluate(LEFT_TO_RIGHT).split() == expected.split()
+    written, seen = (
+        "".join(filter(str.isprintable, text))
+        for text in (sentence.inner_text(), sentence.evaluate(LEFT_TO_RIGHT))
+    )
+    assert written != seen == written.replace(INCOME, INCOME[::-1]).replace(AGE, AGE[::-1])
 
 
 def test_on_a_phone_the_names_stay_in_view_while_thirty_clusters_scroll(show):

@@ -14,6 +14,7 @@ from whichk.plots.lines import (
     PENS,
     as_shares,
     draw_band,
+    draw_between,
     draw_line,
     draw_methods,
     draw_ring,
@@ -63,7 +64,7 @@ def curve(result: Result, method: str, *, k: int | None = None, ax: Axes | None 
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
     measure = DIRECTIONS.get(found.details.get("best", ""), "score")
-    frame(ax, result, k, found.title, caption(result, found), measure)
+    frame(ax, result, k, found.title, caption(result, method), measure)
     if method in RESAMPLING[:2]:
         ax.set_ylim(0, 1.08)
     draw_methods(ax, [found])
@@ -94,10 +95,10 @@ def elbow(
     if found is None:
         finding = f"k = {k} explains {percent(result.variance_explained[k - 1])} of the variance"
     elif is_log and knee:
-        finding = caption(result, found, "On a plain axis it bends at")
+        finding = caption(result, "elbow", "On a plain axis it bends at")
     else:
-        finding = caption(result, found, "Bends at").replace("No pick", "No bend")
-        if finding == f"Bends at k = {knee}":
+        finding = caption(result, "elbow", "Bends at").replace("No pick", "No bend")
+        if knee and finding == f"Bends at k = {knee}":
             finding += f", with {percent(result.variance_explained[knee - 1])} of the variance explained"
     frame(ax, result, k, "Elbow", finding, "within-cluster sum of squares" + " (log)" * int(is_log))
     if starts and starts.errors is not None:
@@ -143,7 +144,7 @@ def silhouette(result: Result, *, k: int | None = None, ax: Axes | None = None) 
     ax = axes(ax)
     if not np.isfinite(found.scores).any():
         return _undefined(ax, found)
-    finding, pick = caption(result, found, "Highest at"), found.favourite
+    finding, pick = caption(result, "silhouette", "Highest at"), found.favourite
     if pick and finding == f"Highest at k = {pick}":
         best, *rivals = -np.sort(-found.scores[np.isfinite(found.scores)])[:2]
         finding += f": {distinct([best, *rivals])[0]}, {quality(best)}"
@@ -165,7 +166,7 @@ def gap(result: Result, *, k: int | None = None, ax: Axes | None = None) -> Axes
     found = _curve_of(result, "gap")
     ax, scores = axes(ax), finite(found.scores)
     measure = "gap, \N{PLUS-MINUS SIGN}1 standard error"
-    frame(ax, result, k, found.title, caption(result, found), measure)
+    frame(ax, result, k, found.title, caption(result, "gap"), measure)
     ax.errorbar(
         result.ks,
         scores,
@@ -186,7 +187,7 @@ def dispersion(result: Result, *, k: int | None = None, ax: Axes | None = None) 
     ax = axes(ax)
     observed, expected = (finite(found.details[name]) for name in ("observed", "expected"))
     frame(ax, result, k, "Observed and expected", "The gap is the distance between the lines", "log WCSS")
-    ax.fill_between(*known(observed, expected), color=INK, alpha=0.06, linewidth=0)
+    draw_between(ax, observed, expected, INK, 0.06)
     draw_line(ax, expected, PENS[1])
     draw_line(ax, observed)
     if pick := found.favourite:

@@ -46,7 +46,7 @@ def finite(values: np.ndarray) -> np.ndarray:
 
 def known(*curves: np.ndarray) -> list[np.ndarray]:
     """The k and the curves, without the unscored k between scored ones, at which a line would break."""
-    is_known = np.isfinite(curves).all(axis=0)
+    is_known = np.isfinite(np.sum(curves, axis=0))
     is_between = np.maximum.accumulate(is_known) & np.maximum.accumulate(is_known[::-1])[::-1]
     return [values[is_known | ~is_between] for values in (np.arange(len(is_known)) + 1, *curves)]
 
@@ -98,7 +98,12 @@ def draw_line(ax: Axes, scores: np.ndarray, pen: Pen = PENS[0]) -> None:
 
 
 def draw_band(ax: Axes, scores: np.ndarray, errors: np.ndarray, pen: Pen = PENS[0]) -> None:
-    ax.fill_between(*known(scores - errors, scores + errors), color=pen.color, alpha=0.12, linewidth=0)
+    draw_between(ax, scores - errors, scores + errors, pen.color, 0.12)
+
+
+def draw_between(ax: Axes, lower: np.ndarray, upper: np.ndarray, color: str, alpha: float) -> None:
+    ks, lower, upper = known(lower, upper)
+    ax.fill_between(ks, lower, upper, color=color, alpha=alpha, linewidth=0)
 
 
 def draw_ring(ax: Axes, scores: np.ndarray, k: int | None) -> None:

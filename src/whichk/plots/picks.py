@@ -1,6 +1,5 @@
 """Which k a figure stresses, and what each method's curve points to."""
 
-from whichk.methods import Curve
 from whichk.result.result import Result
 
 
@@ -14,8 +13,9 @@ def marked_k(result: Result) -> int:
     return result.cut.k if result.cut.is_cut else result.k
 
 
-def caption(result: Result, found: Curve, verb: str = "") -> str:
+def caption(result: Result, method: str, verb: str = "") -> str:
     """Such as "Highest at k = 4", and true of the whole curve, whichever k were allowed."""
+    found = result.curves[method]
     if not found.favourite:
         return "No pick"
     if found.favourite == found.pick:

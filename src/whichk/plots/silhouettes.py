@@ -24,7 +24,7 @@ from whichk.plots.style import (
 )
 from whichk.plots.view import shown_at
 from whichk.result.result import Result
-from whichk.wording import joined, percent
+from whichk.wording import distinct, joined, percent
 
 STEPS = 120  # along a blade
 SPACE = 0.14  # of the height, between the blades
@@ -54,10 +54,9 @@ def silhouette_diagram(result: Result, k: int | None = None, *, ax: Axes | None 
     bare(ax.yaxis)
     ax.axvline(0, color=FAINT, linewidth=0.7)
     ax.axvline(found.mean, color=INK, linewidth=1, linestyle=(0, (4, 2.5)))
-    misplaced = found.badly_placed_share
-    finding = f"Mean {found.mean:.2f} (dashed), {found.quality}" + f"; {percent(misplaced)} below 0" * bool(
-        misplaced
-    )
+    misplaced, scores = found.badly_placed_share, result.scores.get("silhouette", np.empty(0))
+    mean = distinct([found.mean, *scores[k - 2 : k + 1 : 2]])[0]  # to tell it from those of k - 1 and k + 1
+    finding = f"Mean {mean} (dashed), {found.quality}" + f"; {percent(misplaced)} below 0" * bool(misplaced)
     heading(ax, f"Silhouettes at k = {k}", finding)
     _name_blades(ax, found, {} if result.is_cut else _flags(found), starts + thickness / 2, colors)
     draw_key(ax, result, 35)

@@ -66,9 +66,9 @@ def label(ax: Axes, x: float, y: float, text: str, dx: float = 0, dy: float = 0,
 def footnotes(ax: Axes, notes: Sequence[str]) -> None:
     """Lines of small print under the label of the x axis."""
     if notes:
-        below = {"xy": (1, 0), "xycoords": (ax.transAxes, ax.xaxis.label), "textcoords": "offset points"}
-        look = {"ha": "right", "va": "top", "fontsize": SMALL, "color": MUTED, "usetex": False}
-        ax.annotate("\n".join(notes), xytext=(0, -4), annotation_clip=False, **below | look)
+        corner = (ax.transAxes, ax.xaxis.label)
+        text = ax.annotate("\n".join(notes), (1, 0), (0, -4), corner, "offset points", annotation_clip=False)
+        text.set(ha="right", va="top", fontsize=SMALL, color=MUTED, usetex=False)
 
 
 def shifted(ax: Axes, transform: Transform, dx: float, dy: float) -> Transform:
@@ -86,8 +86,8 @@ def nothing_to_draw(ax: Axes, title: str, why: str) -> Axes:
 def k_axis(ax: Axes, top: int, marked: int, first: int = 1) -> None:
     """Whole numbers from `first` to `top`, with a band behind the k that is `marked`."""
     span = top - first + 1
-    ticks = MaxNLocator(12, steps=[1, 2, 5, 10], integer=True).tick_values(first, max(top, first + 1))
-    ticks = np.union1d([k for k in ticks if first <= k <= top], [first + (12 < span <= 24)])
+    rounded = MaxNLocator(12, steps=[1, 2, 5, 10], integer=True).tick_values(first, max(top, first + 1))
+    ticks = np.union1d([k for k in rounded if first <= k <= top], [first + (12 < span <= 24)])
     ticks = np.union1d(ticks[np.abs(ticks - marked) > span / 16], [marked])
     margin = max(0.5, span / 50)
     ax.set(xlim=(first - margin, top + margin), xticks=ticks, xlabel="number of clusters k")

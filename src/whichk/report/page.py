@@ -17,14 +17,13 @@ from whichk.plots.colors import ink_on
 from whichk.plots.names import whole_label
 from whichk.plots.picks import is_fixed
 from whichk.plots.style import number
-from whichk.report.bidi import isolating
 from whichk.report.sections import CARD, clusterings, evidence, picture_of
+from whichk.result.notes import Bookkeeping, is_warning
 from whichk.result.result import Result
-from whichk.wording import figure, listed, percent
+from whichk.wording import figure, isolated, listed, percent
 
 LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "polars", "matplotlib")
 MOST_COLUMNS = 60  # to name
-WARNING = "Beware"  # how a note begins that belongs beside the answer
 
 
 def render(result: Result) -> str:
@@ -36,8 +35,7 @@ def render(result: Result) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure)
-    environment.filters["isolated"] = isolating([*result.data.schema.inputs, *result.features])
+    environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure, isolated=isolated)
     beside_figures = tuple(note for curve in result.curves.values() for note in curve.notes)
     notes = [note for note in result.notes if not note.endswith(beside_figures)]
     is_debatable = result.cut.k > 1 and result.structure != "clear"
@@ -46,13 +44,14 @@ def render(result: Result) -> str:
         whole_label=whole_label,
         source=result.input_path.name if result.input_path else "",
         facts=_facts(result),
-        warnings=[note for note in notes if note.startswith(WARNING)],
+        warnings=[note for note in notes if is_warning(note)],
         consensus=picture_of(plots.consensus, result, "Which method picks which k"),
         clusterings=clusterings(result),
         comparison=is_debatable
         and picture_of(plots.comparison, result, "The neighbouring k compared", size=CARD),
         evidence=evidence(result),
-        notes=[note for note in notes if not note.startswith(WARNING)],
+        notes=[note for note in notes if not (is_warning(note) or isinstance(note, Bookkeeping))],
+        bookkeeping=[note for note in notes if isinstance(note, Bookkeeping)],
         is_weighted=_is_weighted(result),
         settings=_settings(result),
     )
@@ -93,7 +92,7 @@ def _settings(result: Result) -> dict[str, str]:
         "columns": listed(result.columns, MOST_COLUMNS) if schema.named or schema.left_out else "all",
         "random_state": str(request.seed),
         "k": "no limit" if request.allowed is None else _runs(request.allowed.tolist()),
-        "methods": ", ".join(methods) if request.by_vote else "the default",
+        "methods": ", ".join(methods) if request.has_own_methods else "the default",
         "scale": _as_applied(request.scale, result.scale),
         "metric": _as_applied(request.metric, result.metric),
         **{name: str(value) for name, value in optional.items() if value is not None},

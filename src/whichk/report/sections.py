@@ -1,7 +1,7 @@
 """The report's repeated parts: a clustering for each position of the switch, and a card for each method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from whichk import plots
@@ -37,6 +37,7 @@ VARIANCE = (
 class Picture:
     uri: str
     alt: str
+    narrow: str = ""  # the same, drawn for a phone
 
 
 @dataclass(frozen=True)
@@ -119,15 +120,15 @@ def evidence(result: Result) -> list[Card]:
 
 
 def _clustering(at: Result, result: Result) -> Clustering:
-    k, wide, figures = at.k, [], []
+    k, wide, figures = at.k, list[Picture](), list[Picture]()
     rows, has_map = f"coloured by {at.noun} at k = {k}", bool(at.data.schema.coordinates)
     if len(series_of(at)):
-        wide.append(
-            picture_of(plots.center_lines, at, f"Each {at.noun}'s means as a line", k, size=WIDE_CARD)
-        )
+        alt = f"Each {at.noun}'s means as a line"
+        broad, narrow = (picture_of(plots.center_lines, at, alt, k, size=size) for size in (WIDE_CARD, CARD))
+        wide.append(replace(broad, narrow=narrow.uri))
     square = (CARD[0], 3.8 if k <= BUSY else 4.5)
     if has_map:
-        into, size = (wide, (WIDE_CARD[0], 5.6)) if k > BUSY else (figures, square)
+        into, size = (wide, (WIDE_CARD[0], 6.4)) if k > BUSY else (figures, square)
         into.append(picture_of(plots.places, at, f"A map of the rows, {rows}", k, size=size, is_busy=True))
     if not view_of(at).is_map:
         figures.append(picture_of(plots.scatter, at, f"The rows, {rows}", k, size=square, is_busy=True))

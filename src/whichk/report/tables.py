@@ -60,7 +60,9 @@ def averages(result: Result) -> ByColumn:
         remark = f"({statistic})" * (statistic in (MEDIAN, CENTRE))
         lines.append(Line(whole_label(result, j), cells, remark, overall, share, (share or 0) / greatest))
     statistics, noun = set(found.statistics[features]), result.noun
-    n_others = len(np.setdiff1d(counting_features(result), np.r_[features, series_of(result)]))
+    unlisted = np.setdiff1d(counting_features(result), features)
+    n_drawn = int(np.isin(unlisted, series_of(result)).sum())
+    n_others = len(unlisted) - n_drawn
     remarks = [
         "The figures are means." * (MEAN in statistics),
         "A median stands in where a few extreme values would mislead." * (MEDIAN in statistics),
@@ -68,6 +70,7 @@ def averages(result: Result) -> ByColumn:
         "Orange is higher than in all rows, and purple is lower.",
         f"A dash means that the {noun} has next to no values there." * bool(found.lacks[:, features].any()),
         f"Importance is the column's share in telling the {noun}s apart.",
+        f"The {n_drawn:,} columns on one scale are drawn as lines above." * bool(n_drawn),
         f"These columns set them apart most; {n_others:,} more are not listed." * bool(n_others),
     ]
     return ByColumn(result.k, lines, remarks, has_overall=True, has_importance=True)
@@ -75,8 +78,9 @@ def averages(result: Result) -> ByColumn:
 
 def totals(result: Result) -> ByColumn:
     """Each cluster's part of the amounts, under its part of the rows."""
-    parts = result.averages.share_of_total
-    amounts = [j for j in _listed(result).tolist() if np.isfinite(parts[:, j]).all()]
+    found, parts = result.averages, result.averages.share_of_total
+    is_fair = np.isfinite(parts).all(axis=0) & (found.statistics != MEDIAN) & result.data.schema.named
+    amounts = [j for j in _listed(result).tolist() if is_fair[j]]
     rows = [(whole_label(result, j), parts[:, j]) for j in amounts]
     rows = [("Rows", result.sizes / result.sizes.sum()), *rows] if rows else []
     lines = [Line(name, [Cell(percent(share)) for share in shares]) for name, shares in rows]
@@ -89,7 +93,7 @@ def centers(result: Result) -> ByColumn:
     features = np.arange(n_features) if n_features <= most else telling_features(result, most)
     values = np.where(result.averages.lacks, np.nan, result.fits.centers_at(result.k))
     lines = [
-        Line(column_label(result.features[j]), list(map(Cell, _texts(result, values[:, j], j))))
+        Line(column_label(result.features[j]), list(map(Cell, _texts(result, values[:, j], int(j)))))
         for j in features
     ]
     knees = result.fits.space.knees
