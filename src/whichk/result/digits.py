@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from whichk.data.columns import kinds
+from whichk.data.columns import dates, kinds
 from whichk.data.columns.schema import Schema
 from whichk.wording import figure, percent
 
@@ -56,4 +56,4 @@ def shares(values: np.ndarray) -> list[str]:
 def is_in_days(schema: Schema, j: int) -> bool:
     """Whether the feature counts days since 1970. A date given as a number, such as a year, does not."""
     column = schema.columns[schema.sources[j]]
-    return schema.spellings.get(column) == kinds.DATE
+    return schema.spellings.get(column) in dates.ORDERS

@@ -44,7 +44,12 @@ class Members:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return self.study.labels_at(self.k).astype(np.intp)
+        """Of the sample. A row with a missing value goes by its other values, not by the study's stand-in."""
+        labels = self.study.labels_at(self.k).astype(np.intp)
+        if self.sample.holes is not None and len(rows := np.flatnonzero(self.sample.holes.any(axis=1))):
+            own = self.fits.labeller(self.k)(Block(0, self.observed[rows], None))
+            labels[rows] = np.where(own < 0, labels[rows], own)
+        return labels
 
     @cached_property
     def inlier_weights(self) -> np.ndarray:
