@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from whichk.methods import score as score
     from whichk.methods import silhouette_samples as silhouette_samples
     from whichk.methods import silhouette_score as silhouette_score
+    from whichk.result.drift import DriftWarning as DriftWarning
     from whichk.result.model import load as load
     from whichk.result.result import Result as Result
 
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `import whichk` and `whichk --help` do not wait for NumPy or Numba.
 _HOMES = {
     "AutoKMeans": "estimator",
+    "DriftWarning": "result.drift",
     "Result": "result.result",
     "choose_k": "choose",
     "hopkins": "methods",

@@ -13,8 +13,10 @@ from whichk.engines.threads import Progress, Workers, single_threaded_blas
 from whichk.fitting.guards import settled_sample
 from whichk.fitting.order import in_input_order, in_value_order
 from whichk.methods import evaluate
-from whichk.request import Request
-from whichk.result import notes
+from whichk.request import Need, Request
+from whichk.result import drift, notes
+from whichk.result.coverage import by_place_alone, meeting
+from whichk.result.like import earlier_model, notes_on, refitted
 from whichk.result.result import Result
 from whichk.result.snapshot import detached, fingerprint
 from whichk.verdict.decision import WORTH_LISTING, decide, practical_cut, top_to_fit
@@ -39,6 +41,9 @@ def choose_k(
     missing: Any = None,
     column_weights: Mapping[Any, float] | None = None,
     feature_names: Iterable[Any] | None = None,
+    like: Any = None,
+    max_distance: float | None = None,
+    coverage: float | None = None,
     clusterer: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -75,6 +80,11 @@ def choose_k(
         2 makes a column count as if the table had it twice, and 0 not at all.
     feature_names : list of names, optional
         Names for the columns of a matrix, such as a vocabulary.
+    like : model, result or path of a saved model, optional
+        Refit with its columns, scaling and k, and keep its numbers and names. See `Result.changes`.
+    max_distance, coverage : float, optional
+        Take the smallest k at which the share `coverage` of the rows (by default 0.95) lies within
+        `max_distance` of its centre: in km for places, else in the input's units unless `scale` is given.
     clusterer : scikit-learn estimator with `n_clusters`, optional
         Cloned and used in place of k-means. The methods' vote then decides k.
     random_state : int, NumPy generator or None, default 0
@@ -96,7 +106,9 @@ def choose_k(
     (3, 'clear', [100, 100, 100])
     """
     sizes = min_cluster_size, max_cluster_size
-    request = Request.checked(k, methods, scale, metric, sizes, clusterer, random_state)
+    need = Need.checked(max_distance, coverage)
+    request = Request.checked(k, methods, scale, metric, sizes, clusterer, random_state, need)
+    earlier, request = (None, request) if like is None else earlier_model(like, request)
     workers, source = Workers(n_jobs, progress), source_of(X)
     table = detached(
         prepare(
@@ -108,16 +120,20 @@ def choose_k(
             column_weights=column_weights,
             feature_names=feature_names,
             sample_weight=sample_weight,
+            known=earlier.schema if earlier else None,
             workers=workers,
         )
     )
+    drift.warn(drifted := earlier.drift_of(table.rows) if earlier else [])
     with single_threaded_blas():
         table, sample = settled_sample(
             table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
         )
+        table = by_place_alone(table) if need and request.scale == "none" else table
         ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
         scalings = Columns(ordered.values, ordered.weights, table.schema)
-        trial, opinion = search(ordered, scalings.spaces(scale, metric), request.seed, workers)
+        spaces = [earlier.space] if earlier else scalings.spaces(request.scale, metric)
+        trial, opinion = search(ordered, spaces, request.seed, workers)
         evidence, top = trial.evidence, top_to_fit(opinion, request, ordered.weights.sum())
         anchor = min(
             opinion.k if opinion.k > 1 else practical_cut(evidence, np.arange(1, top + 1)), evidence.top
@@ -134,6 +150,12 @@ def choose_k(
             (np.flatnonzero(opinion.by_k >= WORTH_LISTING) + 1).tolist(),
         )
         finished = finish(found, table.rows, ordered, request, workers)
+        changes, covered = {}, None
+        if earlier:
+            finished, changes[earlier.n_labels] = refitted(earlier, finished, ordered, opinion.k)
+        elif need:
+            finished, covered = meeting(need, finished, ordered, request)
+            request = request.only(covered.k)
         study = in_input_order(finished.study, back)
         curves, skipped = evaluate(request.methods, study)
         verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
@@ -141,11 +163,11 @@ def choose_k(
     result = Result(
         k=verdict.k,
         verdict=verdict,
-        verdict_reasons=reasons,
+        verdict_reasons=[covered.sentence, *reasons] if covered else reasons,
         notes=notes.in_order(
             table.notes,
             on_kinds(table.schema),
-            scalings.notes(trial.space, scale),
+            notes_on(earlier, drifted) if earlier else scalings.notes(trial.space, request.scale),
             notes.on_values(sample, trial.space),
             notes.on_fitting(ordered, trial, finished, request.clusterer),
             notes.on_methods(curves, skipped),
@@ -160,6 +182,9 @@ def choose_k(
         request=request,
         input_path=source.path and source.path.absolute(),
         fingerprint=fingerprint(table.rows),
+        names_by_k={k: earlier.given_names for k in changes if earlier and earlier.given_names},
+        changes_by_k=changes,
+        coverage=covered,
     )
     if result.fingerprint is not None:  # the rows are still the caller's, so the labels cannot wait
         _ = result.labels

@@ -6,14 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from whichk.choose import choose_k
-from whichk.data.columns.space import Space, squared_norms
 from whichk.data.table import rows_of
-from whichk.engines.rows import Block
+from whichk.result.distances import to_every_center
 
 
 class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -57,6 +55,9 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         missing: Any = None,
         column_weights: Mapping[Any, float] | None = None,
         feature_names: Iterable[Any] | None = None,
+        like: Any = None,
+        max_distance: float | None = None,
+        coverage: float | None = None,
         clusterer: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -73,6 +74,9 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.missing = missing
         self.column_weights = column_weights
         self.feature_names = feature_names
+        self.like = like
+        self.max_distance = max_distance
+        self.coverage = coverage
         self.clusterer = clusterer
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -97,7 +101,7 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         """(rows, clusters) distances to the centres in the clustered space, over the cells that a row has."""
         X = self._checked(X, reset=False)
         fits = self.result_.fits
-        measure = partial(_distances, space=fits.space, centers=fits[self.n_clusters_].centers)
+        measure = partial(to_every_center, space=fits.space, centers=fits[self.n_clusters_].centers)
         return np.vstack(list(rows_of(self.result_.data.schema, X).map(measure, fits.workers)))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -121,12 +125,3 @@ class AutoKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
-
-
-def _distances(block: Block, space: Space, centers: np.ndarray) -> np.ndarray:
-    values = space.apply(block.values)
-    if not isinstance(values, np.ndarray):
-        return euclidean_distances(values.astype(np.float64), centers)
-    distances = np.sqrt(np.column_stack([squared_norms(values - center) for center in centers]))
-    distances[np.isnan(values).all(axis=1)] = np.nan
-    return distances

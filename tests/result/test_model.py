@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from result.tables import PENGUINS, one_cloud
+from result.tables import PENGUINS, one_cloud, three_blobs
 
 import whichk
 
@@ -33,8 +33,34 @@ def test_a_model_of_one_population_keeps_the_cut(tmp_path):
     result = whichk.choose_k(X := one_cloud())
     result.save(tmp_path / "model.json")
     model = whichk.load(tmp_path / "model.json")
-    assert not model.predict(X).any()
-    assert np.array_equal(model.cut.predict(X), result.labels_at(result.segments))
+    assert (model.k, model.names) == (1, result.names)
+    assert np.array_equal(model.predict(X), result.cut.labels)
+    assert np.array_equal(model.centers, result.cut.centers)
+    assert np.array_equal(model.at(1).cut.predict(X), result.cut.labels)
+    model.at(1).save(tmp_path / "one.json")
+    assert not model.at(1).predict(X).any()
+    assert not whichk.load(tmp_path / "one.json").predict(X).any()
+
+
+def test_names_are_saved_with_their_k(tmp_path):
+    result = whichk.choose_k(three_blobs()[0]).rename({0: "Loyal \N{BLACK STAR}"})
+    result.at(2).rename(["A", "B"]).at(3).save(tmp_path / "model.json")
+    model = whichk.load(tmp_path / "model.json")
+    assert (model.names, model.at(2).names) == (result.names, ["A", "B"])
+    assert model.rename({"Cluster 2": "New"}).names == [*result.names[:2], "New"]
+
+
+def test_a_centre_has_no_value_where_its_rows_have_none(tmp_path):
+    X, truth = three_blobs()
+    result = whichk.choose_k(np.c_[X, np.where(truth == 2, np.nan, X[:, 0])], 3, scale="none")
+    result.save(tmp_path / "model.json")
+    assert np.argwhere(np.isnan(whichk.load(tmp_path / "model.json").centers)).tolist() == [[2, 2]]
+
+
+def test_distances_are_over_the_cells_that_a_row_has():
+    result = whichk.choose_k(three_blobs()[0], scale="none")
+    rows = result.centers[[1, 2, 0]] + [[3, 4], [np.nan, 2], [np.nan, np.nan]]
+    assert result.model.distances(rows) == pytest.approx([5, 2, np.nan], nan_ok=True)
 
 
 def test_a_file_of_version_1_keeps_loading():
@@ -49,7 +75,10 @@ def test_a_file_of_version_1_keeps_loading():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format version 2.* Upgrade"),
+        ({"version": 3}, "format version 3.* Upgrade"),
+        ({"names": {"2": {"2": "Loyal"}}}, "names for k=2"),
+        ({"lacking": {"2": [6]}}, "damaged"),
+        ({"baseline": {"quantiles": [[1]]}}, "quantiles"),
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "not a whichk model"),
         ({"k": 7}, "damaged"),

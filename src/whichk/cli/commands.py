@@ -1,4 +1,4 @@
-"""The three commands: each reads its options, calls the library and writes what comes back."""
+"""The commands: each reads its options, calls the library and writes what comes back."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -23,13 +23,17 @@ from whichk.cli.options import (
     parse_pairs,
     parse_size,
 )
-from whichk.cli.terminal import compile_notice, interruptible, progress_bar, say
+from whichk.cli.terminal import compile_notice, drift_notice, interruptible, progress_bar, say
 
 if TYPE_CHECKING:
     from whichk.data import Source
     from whichk.result.result import Result
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+SavedModel = Annotated[Path, Argument(metavar="MODEL", help="A file written by --save.")]
+Distance = Annotated[
+    bool, option(WRITING, None, "Add each row's distance from its centre to the labels.", "--distance")
+]
 
 
 def _print_version(asked: bool) -> None:
@@ -43,6 +47,7 @@ def choose(
     labels: Annotated[
         Path | None, option(WRITING, "OUT", "Your rows, each with its cluster: .csv .tsv .xlsx .parquet")
     ] = None,
+    distance: Distance = False,
     report: Annotated[Path | None, option(WRITING, "OUT.html", "The full report, as one page.")] = None,
     plot: Annotated[Path | None, option(WRITING, "OUT.png", "The summary figure: .png .svg .pdf")] = None,
     save: Annotated[Path | None, option(WRITING, "OUT.json", "The model, to label new rows later.")] = None,
@@ -62,6 +67,16 @@ def choose(
     json: Annotated[bool, option(SHOWING, None, "The result as JSON, and nothing else.", "--json")] = False,
     k: Annotated[
         str | None, option(COUNT, "2-12", "The answers allowed: a range, a list, or just one k.", "--k", "-k")
+    ] = None,
+    like: Annotated[
+        Path | None,
+        option(COUNT, "MODEL", "Refit a saved model: its columns, scaling, k, numbers and names."),
+    ] = None,
+    max_distance: Annotated[
+        float | None, option(COUNT, "D", "The fewest centres with the rows this near to one: km for places.")
+    ] = None,
+    coverage: Annotated[
+        str | None, option(COUNT, "SHARE", "How many of the rows must be that near. Default: 95%.")
     ] = None,
     min_cluster_size: Annotated[
         str | None, option(COUNT, "SIZE", "Rule out any k with a smaller cluster: 20 rows as 20, or 5%.")
@@ -112,6 +127,7 @@ def choose(
     \b
     Other commands, each with its own --help:
       whichk predict MODEL FILE   label new rows with a saved model
+      whichk sql MODEL            write a query that labels a database's rows
       whichk explore [FILE]       try other k, columns and scalings in a browser
     """
     settings: dict[str, Any] = {
@@ -119,16 +135,21 @@ def choose(
         "methods": parse_names(methods),
         "min_cluster_size": parse_size(min_cluster_size, "--min-cluster-size"),
         "max_cluster_size": parse_size(max_cluster_size, "--max-cluster-size"),
+        "max_distance": max_distance,
+        "coverage": parse_size(coverage, "--coverage"),
     }
     given_names = parse_cluster_names(names)
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise ValueError(f"The file for --plot must end in .png, .svg or .pdf, not {plot.suffix!r}.")
-    _check_outputs([file], labels, report, plot, save)
+    if distance and not labels:
+        raise ValueError("--distance adds a column to the labels file. Name that file with --labels.")
+    _check_outputs([file, like] if like else [file], labels, report, plot, save)
+    settings["like"] = earlier = whichk.load(like) if like else None
     from whichk.data import atomic_write, prepare
     from whichk.data.columns.overrides import parse_missing
     from whichk.engines.threads import Workers
 
-    with progress_bar() as progress, _cluster(scheduler):
+    with drift_notice(), progress_bar() as progress, _cluster(scheduler):
         progress("reading", 0.0)
         source = _read(
             file,
@@ -149,7 +170,7 @@ def choose(
             "sample_weight": weights,
         }
         if described := parse_names(describe, source.names):  # a wrong name should not cost the whole run
-            table = prepare(source, **about_columns)
+            table = prepare(source, **about_columns, known=earlier.schema if earlier else None)
             for name in described:
                 table.groups(name)
         settings |= about_columns | {
@@ -165,7 +186,8 @@ def choose(
                 from whichk.cli.labels import write_found
 
                 progress("writing the labels", 1.0)
-                write_found(labels, source, result.cut, Workers(jobs, progress), marks_outliers=outliers)
+                workers = Workers(jobs, progress)
+                write_found(labels, source, result.cut, workers, marks_outliers=outliers, distance=distance)
             answer, *extras = interruptible(lambda: [*_texts(result, json, details, described, outliers)])
             if save:
                 result.save(save)
@@ -188,12 +210,13 @@ def choose(
 
 
 def predict(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A file written by --save.")],
+    model: SavedModel,
     file: options.File,
     labels: Annotated[
         Path | None,
         option(WRITING, "OUT", "Where to write: .csv .tsv .xlsx .parquet. Default: CSV on standard output."),
     ] = None,
+    distance: Distance = False,
     sheet: options.Sheet = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -205,7 +228,7 @@ def predict(
     from whichk.cli.labels import write_predicted
     from whichk.engines.threads import Workers
 
-    with progress_bar() as progress, compile_notice():
+    with drift_notice(), progress_bar() as progress, compile_notice():
         loaded = whichk.load(model)
         progress("reading", 0.0)
         source = _read(
@@ -218,10 +241,25 @@ def predict(
             encoding=encoding,
         )
         progress("labelling", 0.5)
-        remarks = write_predicted(labels, source, loaded.cut, Workers(None, progress))
-    _explain_cut(loaded.k, loaded.cut.k)
+        remarks = write_predicted(labels, source, loaded, Workers(None, progress), distance=distance)
+    _explain_cut(loaded.k, loaded.n_labels)
     for remark in remarks:
         say(remark)
+
+
+def sql(
+    model: SavedModel,
+    table: Annotated[
+        str, Option(metavar="NAME", help="The database's table, such as sales.customers.")
+    ] = "my_table",
+    dialect: Annotated[
+        str, Option(metavar="NAME", help="duckdb, postgres, sqlite, bigquery or snowflake.")
+    ] = "duckdb",
+    names: Annotated[bool, Option("--names", help="Add the clusters' names too, as cluster_name.")] = False,
+) -> None:
+    """Print a query for a table's rows and their cluster, as whichk predict would give it."""
+    query = whichk.load(model).to_sql(table, dialect, names=names)
+    sys.stdout.buffer.write(f"{query}\n".encode())  # a name must not be bent to the terminal's encoding
 
 
 def explore(
@@ -235,7 +273,7 @@ def explore(
     serve(file, port=port, open_browser=not no_browser)
 
 
-COMMANDS: dict[str, Callable[..., None]] = {"predict": predict, "explore": explore}
+COMMANDS: dict[str, Callable[..., None]] = {"predict": predict, "sql": sql, "explore": explore}
 
 
 def _texts(

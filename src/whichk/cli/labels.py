@@ -15,35 +15,46 @@ from whichk.engines.rows import ArrayRows
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.fitting.outliers import flagger
 from whichk.fitting.passes import labeller
+from whichk.result import drift
+from whichk.result.distances import own_distance
 from whichk.result.model import Model
 from whichk.result.names import NAME_HEADER, names_of
 from whichk.result.result import Result
 from whichk.result.silhouettes import block_measure
 
 
-def write_found(path: Path, source: Source, found: Result, workers: Workers, *, marks_outliers: bool) -> None:
+def write_found(
+    path: Path, source: Source, found: Result, workers: Workers, *, marks_outliers: bool, distance: bool
+) -> None:
     """The rows that were clustered, with their labels and silhouettes, and any names that were given."""
     fits, k = found.fits, found.k
+    to_center = own_distance(fits.space, fits[k].centers)
     source = source.on_this_machine() if isinstance(source, Stream) else source
     if isinstance(source, Stream) and not found.sample.is_whole:
         measures = {"cluster": fits.labeller(k), "silhouette": block_measure(fits, found.sample, k)}
+        measures |= {"distance": to_center} if distance else {}
         measures |= {"outlier": flagger(fits.space, fits.fence)} if marks_outliers else {}
         workers.report("Writing the labels")
         measured = StreamRows(source, found.data.schema).beside_cells(list(measures.values()), workers)
         pieces = named_pieces(measures, measured)
     else:
         labels, silhouettes = interruptible(lambda: (found.labels, found.silhouettes))
-        pieces = pieces_of(
-            source, labels, silhouettes, {"outlier": found.outliers if marks_outliers else None}
-        )
+        more = {
+            "distance": fits.rows.per_row(to_center, workers) if distance else None,
+            "outlier": found.outliers if marks_outliers else None,
+        }
+        pieces = pieces_of(source, labels, silhouettes, more)
     _write(path, source, _with_names(pieces, found.names) if found.given_names else pieces)
 
 
-def write_predicted(path: Path | None, source: Source, model: Model, workers: Workers) -> list[str]:
+def write_predicted(
+    path: Path | None, source: Source, model: Model, workers: Workers, *, distance: bool
+) -> list[str]:
     """To standard output if there is no `path`. Returns what to tell the user."""
     counts = [0, 0]
 
     def write(pieces: Iterable[Piece]) -> None:
+        pieces = _with_names(pieces, model.names) if model.given_names else pieces
         _write(path, source, map(counted, pieces))
 
     def counted(piece: Piece) -> Piece:
@@ -52,14 +63,22 @@ def write_predicted(path: Path | None, source: Source, model: Model, workers: Wo
         counts[1] += len(labels)
         return piece
 
+    centers = model.by_k[model.n_labels]
+    measures = {"cluster": labeller(model.space, centers)}
+    measures |= {"distance": own_distance(model.space, centers)} if distance else {}
     if isinstance(source, Stream):
-        rows = StreamRows(source, model.schema)
-        measured = rows.beside_cells([labeller(model.space, model.by_k[model.k])], workers)
-        write(named_pieces(["cluster"], measured))
-        words = rows.audit.lacks.words
+        stream = StreamRows(source, model.schema)
+        drift.warn(interruptible(lambda: model.drift_of(stream)))
+        write(named_pieces(measures, stream.beside_cells(list(measures.values()), workers)))
+        words = stream.audit.lacks.words
     else:
         values, words = interruptible(lambda: read_features(model.schema, source))
-        write(pieces_of(source, interruptible(lambda: model.labels_of(ArrayRows(values)))))
+        drift.warn(model.drift_of(rows := ArrayRows(values)))
+        with single_threaded_blas():
+            found = interruptible(
+                lambda: {name: rows.per_row(each, workers) for name, each in measures.items()}
+            )
+        write([(source, found)])
     wrote = [f"Wrote {path}: {counts[0]:,} of {counts[1]:,} rows have a cluster."] * (path is not None)
     return [*Missing(words=words).notes(model.schema, sparse=False), *wrote]
 

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -122,6 +123,18 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         done.set()
         if painter.is_alive():
             painter.join()
+
+
+@contextmanager
+def drift_notice() -> Iterator[None]:
+    """Tell of drift in a plain line once the work is over, rather than as Python shows a warning."""
+    from whichk.result.drift import DriftWarning
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DriftWarning)
+        yield
+    for warning in caught:
+        say(f"whichk: Warning: {warning.message}")
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from whichk.data.columns.arrays import take_columns
+from whichk.data.columns.adopt import adopted, names_like
+from whichk.data.columns.arrays import as_floats, take_columns
 from whichk.data.columns.decide import JUDGED_ROWS, with_codes, with_kinds
 from whichk.data.columns.features import read_features, with_categories, without_codes
 from whichk.data.columns.missing import Missing, empty_rows
@@ -39,6 +40,7 @@ class Table:
     aside: Source | None = field(default=None, repr=False)  # the left-out columns: never for a report
     overrides: Overrides = field(default_factory=Overrides)
     lacks: Missing = field(default_factory=Missing)  # of rows in memory
+    is_adopted: bool = False  # whether the schema is an earlier model's, which no sample may change
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -56,7 +58,11 @@ class Table:
         code, the table gets other `rows`, and the sample has to be drawn again.
         """
         rows, lacks = self.rows, self.lacks
-        if is_sparse(sample) or (isinstance(rows, ArrayRows) and rows.n_rows <= JUDGED_ROWS):
+        if (
+            self.is_adopted
+            or is_sparse(sample)
+            or (isinstance(rows, ArrayRows) and rows.n_rows <= JUDGED_ROWS)
+        ):
             return self
         schema = with_kinds(with_codes(self.schema, sample, self.overrides), sample, self.overrides)
         is_read_alike = (schema.codes, schema.coordinates) == (self.schema.codes, self.schema.coordinates)
@@ -108,6 +114,7 @@ def prepare(
     column_weights: Mapping[Any, float] | None = None,
     feature_names: Iterable[Any] | None = None,
     sample_weight: Any = None,
+    known: Schema | None = None,
     workers: Workers | None = None,
 ) -> Table:
     """Decide which columns of `X` are data, and read them as numbers. `X` is never changed.
@@ -121,6 +128,7 @@ def prepare(
         Leave these out too.
     kinds, missing, column_weights, feature_names : as for `choose_k`
     sample_weight : array of shape (n_rows,) or a column's name, optional
+    known : the schema of an earlier model, to be followed
     workers : for any pass that deciding about a stream takes
 
     Examples
@@ -130,6 +138,7 @@ def prepare(
     """
     source = source_of(X)
     names = _names(source, feature_names)
+    names = names_like(known, names) if known else names
     overrides = Overrides.checked(
         kinds, missing, column_weights, lambda key, argument: _find(key, names, argument)
     )
@@ -142,11 +151,28 @@ def prepare(
             dict.fromkeys(set(names).difference(_find(columns, names, "columns")), NOT_CHOSEN) | left_out
         )
     schema = without(Schema(names, names), left_out)
+    notes: list[str] = []
+    if known:
+        schema, overrides = adopted(known, schema, overrides, forced=forced), Overrides(codes=known.codes)
     if isinstance(source, Stream):
-        schema, notes = _select_from_stream(source, schema, overrides, workers or Workers(), forced=forced)
+        if not known:
+            schema, notes = _select_from_stream(
+                source, schema, overrides, workers or Workers(), forced=forced
+            )
         rows = StreamRows(source, schema, sample_weight, workers)
-        return Table(rows, schema, (*source.notes, *on_columns(schema), *notes), source, overrides)
-    schema, values, lacks, notes = select(source, schema, overrides, forced=forced)
+        return Table(
+            rows,
+            schema,
+            (*source.notes, *on_columns(schema), *notes),
+            source,
+            overrides,
+            is_adopted=bool(known),
+        )
+    if known:
+        values, words = read_features(schema, source)
+        lacks = Missing(as_floats(values)[1], 0, words)
+    else:
+        schema, values, lacks, notes = select(source, schema, overrides, forced=forced)
     empty = empty_rows(values, lacks.missing)
     if isinstance(sample_weight, str):
         column = read_features(Schema(source.names, (sample_weight,)), source)[0]
@@ -159,6 +185,7 @@ def prepare(
         _aside(source, schema),
         overrides,
         lacks._replace(n_empty=int(empty.sum())),
+        is_adopted=bool(known),
     )
 
 

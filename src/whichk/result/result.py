@@ -19,9 +19,12 @@ from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
 from whichk.methods import Curve, Diagnostics, diagnose
 from whichk.request import Request
+from whichk.result import drift
 from whichk.result.averages import Averages
 from whichk.result.breakdown import Breakdown, break_down
+from whichk.result.changes import Changes
 from whichk.result.comparison import Comparison, compare
+from whichk.result.coverage import Coverage
 from whichk.result.headline import headline_of
 from whichk.result.importance import importance_of
 from whichk.result.members import Members
@@ -55,6 +58,8 @@ class Result:
         The curves over k, and what each method makes of them.
     columns, kinds, features, rows, scale, metric, strays
         What was clustered.
+    model, changes, coverage
+        What `save` writes; what a refit with `like` changed; and the curve behind `max_distance`.
     """
 
     k: int
@@ -72,6 +77,8 @@ class Result:
     input_path: Path | None  # never to be written over
     fingerprint: int | None  # of rows that were too many to copy
     names_by_k: dict[int, dict[int, str]] = field(default_factory=dict)  # the names that the user gave
+    changes_by_k: dict[int, Changes] = field(default_factory=dict)
+    coverage: Coverage | None = None  # at each k, where `max_distance` chose k
 
     # The answer
 
@@ -129,6 +136,11 @@ class Result:
             f"k = {self.k} was asked for; the recommendation is k = {self.verdict.k}.",
             f"It explains {explained:.0%} of the variance, and {backing}.",
         ]
+
+    @property
+    def changes(self) -> Changes | None:
+        """How a refit with `like` differs from the earlier model. None at any other k."""
+        return self.changes_by_k.get(self.k)
 
     # The curves
 
@@ -326,9 +338,14 @@ class Result:
         return break_down(self.data, columns, np.asarray(self.cut.labels), self.names, self.noun)
 
     def predict(self, X: Any) -> Any:
-        """The cluster of each new row. Columns are matched by name where both sides have names."""
+        """The cluster of each new row. Columns are matched by name where both sides have names.
+
+        Warns with `DriftWarning` if a column is far from the clustered rows', and refuses an empty one.
+        """
+        rows = rows_of(self.data.schema, X)
+        drift.warn(drift.drift(rows, self.data.schema, self.fits.space, self._baseline))
         with single_threaded_blas():
-            return replace(self.fits, rows=rows_of(self.data.schema, X)).labels_at(self.k)
+            return replace(self.fits, rows=rows).labels_at(self.k)
 
     # Other k
 
@@ -384,16 +401,35 @@ class Result:
 
         return overview(self)
 
-    def save(self, path: FilePath) -> None:
-        """Write the columns, the transform and the centres for each k as JSON, for `whichk.load`."""
+    @cached_property
+    def model(self) -> Model:
+        """What `save` writes: the columns, the scaling, the centres for each k and the names, but no rows."""
         if not self.study.fitter.is_kmeans:
             raise ValueError(
                 "A saved model gives each row its nearest centre, which is not what the clusterer does. "
                 "Pickle the result instead."
             )
-        centers = saved_centers(self.fits, self.study, self.sample)
-        model = Model(self.k, self.segments, self.data.schema, self.fits.space, centers)
-        model.save(path, inputs=[self.input_path])
+        schema, fits = self.data.schema, self.fits
+        with single_threaded_blas():
+            centers = saved_centers(fits, self.study, self.sample)
+        holed = () if self.sample.holes is None else fits.by_k
+        lacking = {k: np.flatnonzero(self.at(k).portrait.members.lacking).tolist() for k in holed}
+        preferred = 1 if self.verdict.structure == "none" else self.verdict.k
+        return Model(
+            self.k,
+            self.segments,
+            schema,
+            fits.space,
+            centers,
+            preferred,
+            self.names_by_k,
+            self._baseline,
+            lacking,
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write `model` as JSON, for `whichk.load`."""
+        self.model.save(path, inputs=[self.input_path])
 
     def __repr__(self) -> str:
         from whichk.report import text
@@ -414,6 +450,10 @@ class Result:
             "request": replace(self.request, methods=[]),
             "study": replace(self.study, _shared={}),
         }
+
+    @cached_property
+    def _baseline(self) -> drift.Baseline | None:
+        return None if self._is_altered else drift.Baseline.of(self.data.rows, self.data.schema)
 
     @cached_property
     def _at_segments(self) -> Self:

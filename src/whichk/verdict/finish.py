@@ -105,7 +105,9 @@ def _fit_kmeans(
     partitions = {1: np.zeros(len(found.core_rows), np.intp), **found.partitions}
     core, anchor = points[found.core_rows], max(k for k in ks if k in partitions and k <= found.anchor)
     own = {k: group_means(core, partitions[k], k) for k in ks if k in partitions}
-    fence, is_outlier = _outliers(found, sample, own[anchor], rng, workers)
+    fence, is_outlier = None, np.zeros(len(sample), bool)
+    if request.need is None:  # else a far row has to be served like any other
+        fence, is_outlier = _outliers(found, sample, own[anchor], rng, workers)
     if is_outlier.any() and request.allowed is not None:
         # A k that the user insists on may need every row.
         is_outlier &= len(np.unique(points[~is_outlier], axis=0)) >= request.allowed[0]
