@@ -58,7 +58,9 @@ def alternatives(result: Result) -> list[str]:
             f"k = {k}" + ("" if confidence is None else f" ({chance(confidence)})")
             for k, confidence in others
         )
-        lines.append(f"Other candidates: {', '.join(named)}.")
+        is_doubt = result.cut.is_cut and result.confidence is not None
+        start = "The chance of natural clusters after all" if is_doubt else "Other candidates"
+        lines.append(f"{start}: {', '.join(named)}.")
     return lines + _unlisted(result)
 
 

@@ -15,6 +15,7 @@ from whichk.wording import cross_table, percent, shown, wrapped
 
 MEAN, MEDIAN, SHARE, CENTRE = "mean", "median", "share", "centre"
 MISLEADING = 0.2  # standard deviations by which extreme values may move a mean, beyond what chance does
+UNEVEN = 0.15  # of a total, that would have to move for every cluster to hold what its size suggests
 MOST_ROWS = 60  # of the printed table
 
 
@@ -71,12 +72,12 @@ class Averages:
 
     @property
     def leading_amount(self) -> int | None:
-        """The amount whose total is shared out most unevenly for the clusters' sizes, if there is one."""
+        """The amount whose total is shared out most unevenly for the clusters' sizes, if any is uneven."""
         sizes = self._members.fits.sizes_at(self._members.k)[:, None]
         unevenness = np.nan_to_num(np.abs(self.share_of_total - sizes / sizes.sum()).sum(axis=0))
         unevenness[self.statistics == MEDIAN] = 0  # its total is mostly a few extreme values
         is_meant = self._is_dense and self._members.schema.named
-        return int(unevenness.argmax()) if is_meant and unevenness.any() else None
+        return int(unevenness.argmax()) if is_meant and unevenness.max() >= 2 * UNEVEN else None
 
     @cached_property
     def statistics(self) -> np.ndarray:
@@ -102,12 +103,22 @@ class Averages:
             values = np.where(by_median, values, members.observed)
             for j, value in self._counted.items():
                 values[:, j] = np.where(np.isnan(values[:, j]), np.nan, values[:, j] == value)
-        # A logged column is judged by its log, as it was clustered.
-        logs = Space(factors=np.ones(len(self._kinds)), knees=members.fits.space.knees)
-        values, figures = logs.apply(values), logs.apply(figures)
-        spread = robust.spreads(values, weights) if self._is_dense else moments(values, weights)[1]
         others = 1 - _ratio(self._sums.present, self._sums.present.sum(axis=0))
-        effects = np.nan_to_num(_ratio(figures[:-1] - figures[-1], others * spread))
+
+        def in_spreads(means: np.ndarray, values: Any, some: Any) -> np.ndarray:
+            spread = robust.spreads(values, weights) if self._is_dense else moments(values, weights)[1]
+            return np.nan_to_num(_ratio(means[:-1] - means[-1], others[:, some] * spread))
+
+        effects, knees = in_spreads(figures, values, slice(None)), members.fits.space.knees
+        if knees is not None and len(logged := np.flatnonzero(knees > 0)):
+            # A long tail swells the spread, which would hide a cluster of small values. So logs count too,
+            # as far as both the rows' logs and the figures shown bear them out.
+            space = Space(factors=np.ones(len(logged)), knees=knees[logged])
+            logs, side = space.apply(values[:, logged]), np.sign(effects[:, logged])
+            by_rows = in_spreads(self._sample_means(logs), logs, logged)
+            by_figures = in_spreads(space.apply(figures[:, logged]), logs, logged)
+            in_logs = np.minimum(side * by_rows, side * by_figures)
+            effects[:, logged] = side * np.maximum(side * effects[:, logged], in_logs)
         differences = self.shown - self.overall
         goes_round = (self.statistics == CENTRE) & (np.abs(differences) > 180)
         return np.where((np.sign(effects) == np.sign(differences)) & ~goes_round, effects, 0)
@@ -180,6 +191,12 @@ class Averages:
         figures[:-1][self.lacks] = np.nan
         return figures
 
+    def _sample_means(self, values: Any) -> np.ndarray:
+        """(k + 1, columns), without outliers."""
+        members = self._members
+        sums, present, _ = _sums(values, members.labels, members.inlier_weights, members.k, {})
+        return _ratio(_with_total(sums), _with_total(present))
+
     @cached_property
     def _calm(self) -> tuple[Any, np.ndarray, np.ndarray]:
         """The sample with extremes drawn in, its (k + 1) means, and the features whose true means mislead."""
@@ -191,8 +208,7 @@ class Averages:
                 np.zeros(len(self._kinds), bool),
             )
         values = robust.drawn_in(members.observed, members.labels, weights > 0, members.k)
-        sums, present, _ = _sums(values, members.labels, weights, members.k, {})
-        means = _ratio(_with_total(sums), _with_total(present))
+        means = self._sample_means(values)
         own = [
             robust.spreads(values[rows], weights[rows]) for rows in robust.groups(members.labels, members.k)
         ]

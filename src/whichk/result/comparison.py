@@ -20,7 +20,7 @@ class Step(NamedTuple):
     stability: float  # that of `Profile`, averaged over the rows
     smallest: float  # the smallest cluster's share of the rows
     gain: float  # the further variance that k + 1 explains
-    column: str | None  # where most of that gain lies
+    column: str | None  # which contributes the most to that gain
     split: str  # both in words
 
 
@@ -84,7 +84,7 @@ def compare(members: Members, noun: str) -> Comparison:
         if k + 1 in between:
             gain, j = float(explained[i + 1] - explained[i]), int((between[k + 1] - between[k]).argmax())
             column = schema.columns[j]
-            split = f"{_points(gain)} points" + f", most in {column_label(labels[j])}" * (len(labels) > 1)
+            split = f"{_points(gain)} points" + f", led by {column_label(labels[j])}" * (len(labels) > 1)
         steps.append(
             Step(k, float(explained[i]), stability, float(sizes.min() / sizes.sum()), gain, column, split)
         )

@@ -21,9 +21,9 @@ from whichk.wording import figure, percent
 
 DEPTH, MOST_CONDITIONS = 4, 3  # two splits of one column make one condition
 MOST_FEATURES = 12
-OWN_ROWS, OTHER_ROWS = 2000, 4000  # that a rule is grown on
-LEAST_GAIN = 0.01  # in the F-score, for which a rule takes one more condition
-ROUNDING_LOSS = 0.003  # in the F-score, for which a limit takes a rounder number
+OWN_ROWS, OTHER_ROWS = 1500, 3000  # that a rule is grown on
+LEAST_GAIN = 0.02  # in the F-score, for which a rule takes one more split
+ROUNDING_LOSS, MOST_LOSS = 0.15, 0.015  # for a rounder limit: of what the F-score lacks, and of the whole
 
 Merit = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of a side's weight: the cluster's, and in all
 
@@ -120,7 +120,7 @@ class _Grower:
 
     def __init__(self, values: np.ndarray, is_own: np.ndarray, weights: np.ndarray) -> None:
         self._columns, self._weights, self._own = np.ascontiguousarray(values.T), weights, weights * is_own
-        self._order = self._columns.argsort(kind="stable")
+        self._order = self._columns.argsort()
         self._sorted = np.take_along_axis(self._columns, self._order, 1)
 
     def branch(self) -> list[Split]:
@@ -176,7 +176,8 @@ class _Grower:
         values = self._columns[split.j, self._passing(others)]
         beyond = values[values > split.limit]
         halfway = split.limit / 2 + (beyond.min() if len(beyond) else split.limit) / 2
-        least = self._score([*others, split]) - ROUNDING_LOSS
+        score = self._score([*others, split])
+        least = score - min(ROUNDING_LOSS * (1 - score), MOST_LOSS)
         magnitude = math.floor(math.log10(max(abs(halfway), abs(split.limit), 1e-300)))
         for decimals in range(-magnitude - 1, 15 - magnitude):
             for limit in (round(float(halfway), decimals), round(split.limit, decimals)):
@@ -189,12 +190,13 @@ def _counts(values: Any, labels: np.ndarray, weights: np.ndarray, branches: list
     """For each cluster: its rows that pass its splits, all of its rows, and the other rows that pass."""
     used = sorted({split.j for branch in branches for split in branch})
     columns = dict(zip(used, np.ascontiguousarray(dense_columns(values, used).T), strict=True))
-    counts = np.zeros((len(branches), 3))
+    counts = np.zeros((k := len(branches), 3))
+    counts[:, 1] = np.bincount(labels, weights, k)
     for cluster, branch in enumerate(branches):
-        passing, is_own = np.full(len(labels), bool(branch)), labels == cluster
-        for split in branch:
-            passing &= split.passes(columns[split.j])
-        counts[cluster] = [weights[rows].sum() for rows in (passing & is_own, is_own, passing & ~is_own)]
+        if branch:
+            rows = np.flatnonzero(np.all([split.passes(columns[split.j]) for split in branch], axis=0))
+            passing = np.bincount(labels[rows], weights[rows], k)
+            counts[cluster, [0, 2]] = passing[cluster], np.delete(passing, cluster).sum()
     return counts
 
 

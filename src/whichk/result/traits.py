@@ -10,7 +10,8 @@ from whichk.result.averages import MEDIAN, SHARE, Averages
 from whichk.result.members import Members
 from whichk.wording import listed
 
-MOST_TRAITS = 3
+MOST_TRAITS, CANDIDATES = 3, 12
+ECHO, GLANCE_ROWS = 0.8, 500  # the rank correlation from which two columns say the same; rows that show it
 LEAST_EFFECT = 0.5  # standard deviations
 SLIGHT_EFFECT = 0.2  # which is told of a cluster that has no larger one
 
@@ -48,13 +49,21 @@ def traits_of(members: Members, averages: Averages) -> list[tuple[Trait, ...]]:
         strengths = (averages.shown - averages.overall) * (1 if factors is None else factors)
     strengths[:, list(members.fits.space.muted)] = 0
     return [
-        tuple(
-            _trait(members, averages, cluster, j)
-            for j in np.argsort(-strength, kind="stable")[:MOST_TRAITS].tolist()
-            if strength[j] > 0
-        )
+        tuple(_trait(members, averages, cluster, j) for j in _most_telling(members, strength))
         for cluster, strength in enumerate(strengths)
     ]
+
+
+def _most_telling(members: Members, strength: np.ndarray) -> list[int]:
+    """The strongest features. A third that goes hand in hand with two of them gives way to something new."""
+    ranked = [j for j in np.argsort(-strength, kind="stable")[:CANDIDATES].tolist() if strength[j] > 0]
+    if len(ranked) <= MOST_TRAITS or not isinstance(values := members.sample.values, np.ndarray):
+        return ranked[:MOST_TRAITS]
+    columns = values[:: len(values) // GLANCE_ROWS + 1, ranked].T
+    ranks = np.array([np.searchsorted(np.sort(column), column) for column in columns])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        is_echo = np.tril(np.abs(np.corrcoef(ranks)) > ECHO, -1).sum(axis=1) >= 2
+    return [ranked[i] for i in sorted(np.argsort(is_echo, kind="stable")[:MOST_TRAITS])]
 
 
 def lacked_by(members: Members, averages: Averages) -> list[tuple[str, ...]]:
