@@ -112,3 +112,19 @@ def test_describe_fits_many_clusters_and_values_on_a_screen():
     assert (header[0], header[-1], lines[-1][0]) == ("town", "All rows", "(30 others)")
     assert sum(int(line[-1].split("(")[1][:-1]) for line in lines) == len(X)
     assert max(map(len, str(result.describe("town")).splitlines())) <= 80
+
+
+def test_a_refit_says_what_moved(cloud):
+    refit = whichk.choose_k(one_cloud() + 0.1, like=cloud.rename(["Loyal"]))
+    assert refit.headline.startswith(f"{cloud.segments} segments, as in the earlier model; there are no")
+    for view in (" ".join(str(refit).split()), BeautifulSoup(refit._repr_html_(), "html.parser").text):
+        assert refit.changes.sentences(refit.names)[0] in view
+        assert "rows that left" in view
+    assert json.loads(refit.to_json())["changes"]["moves"] == refit.changes.moves.tolist()
+
+
+def test_a_k_chosen_by_a_need_is_not_judged_as_clusters():
+    result = whichk.choose_k(one_cloud(), max_distance=1, coverage=0.9)
+    assert result.headline == f"k = {result.k}: the fewest centres that bring {result.coverage.goal}."
+    assert "Each method's pick" not in str(result)
+    assert json.loads(result.to_json())["coverage"]["shares"] == result.coverage.shares.tolist()

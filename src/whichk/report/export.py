@@ -32,6 +32,8 @@ def as_json(result: Result) -> str:
         "outliers": result.strays,
         "clusters": _clusters(result.cut),
         "comparison": [step._asdict() for step in result.comparison] if shows_comparison(result) else None,
+        "changes": _some(result.changes, "kept", "moves", "before", "after", "shifts", "preferred"),
+        "coverage": _some(result.coverage, "max_distance", "unit", "target", "k", "ks", "shares"),
         "random_state": result.request.seed,
         "version": whichk.__version__,
     }
@@ -70,6 +72,10 @@ def _clusters(result: Result) -> list[dict[str, Any]]:
         }
         for i, (name, rule) in enumerate(zip(result.names, portrait.rules, strict=True))
     ]
+
+
+def _some(record: Any, *names: str) -> dict[str, Any] | None:
+    return None if record is None else {name: getattr(record, name) for name in names}
 
 
 def _without_parts(phrase: Any) -> dict[str, Any]:

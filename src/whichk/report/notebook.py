@@ -20,6 +20,7 @@ def cell(result: Result) -> str:
     parts = [
         f'<p style="font-size:1.3em"><b>{_safe(result.headline)}</b></p>',
         *map(_paragraph, [*text.alternatives(result), *filter(is_warning, result.notes)]),
+        _table(text.CHANGES, result.changes.rows(result.names) if result.changes else ()),
         *(_clusters(result) if result.segments > 1 else ()),
         f"<p><b>Why</b></p>{_list([*result.reasons, *text.warnings(result)])}",
         f'<img src="{picture}" alt="The evidence for each k" style="max-width:100%">',

@@ -20,6 +20,7 @@ from whichk.wording import (
     wrapped,
 )
 
+CHANGES = "Since the earlier model"
 MOST_CLUSTERS = 12
 MOST_COLUMNS = 6  # of those that tell the clusters apart
 WIDE = 20  # columns without names, beyond which no three make a rule
@@ -31,6 +32,8 @@ def summary(result: Result, *, in_full: bool = False) -> str:
     """`in_full` lists every cluster with its figures in every column, and all the notes."""
     answer = [result.headline, *alternatives(result), *filter(is_warning, result.notes)]
     parts = ["\n".join(wrapped(line, "") for line in answer)]
+    if result.changes:
+        parts.append(f"{CHANGES}\n{grid(result.changes.rows(result.names))}")
     if result.segments > 1:
         parts += [_clusters(result, in_full), wrapped(importance(result), "")]
         parts += [result.averages.as_text(result.names)] if in_full else []
@@ -45,7 +48,9 @@ def summary(result: Result, *, in_full: bool = False) -> str:
 
 
 def alternatives(result: Result) -> list[str]:
-    if result.is_cut:
+    if result.changes:
+        return result.changes.sentences(result.names)
+    if result.is_cut or result.meets_need:
         return []
     lines = []
     if result.k == 1 and result.cut.is_cut:
@@ -80,6 +85,8 @@ def _unlisted(result: Result) -> list[str]:
 
 def pick_rows(result: Result) -> list[tuple[str, str]]:
     """The methods behind each k; then those without a pick, and those that were skipped."""
+    if result.meets_need:  # they answer another question
+        return []
     groups = {f"k = {k}": names for k, names in result.support.items()}
     groups["no pick"] = [name for name, curve in result.curves.items() if curve.favourite is None]
     groups["skipped"] = list(result.skipped)
@@ -88,7 +95,7 @@ def pick_rows(result: Result) -> list[tuple[str, str]]:
 
 def warnings(result: Result) -> list[str]:
     """The diagnostics, where they cast doubt on these clusters. Segments always look like parts of one."""
-    if result.is_cut or (found := result.diagnostics) is None:
+    if result.is_cut or result.meets_need or (found := result.diagnostics) is None:
         return []
     if result.k == result.verdict.k:  # the reasons have said which clusters touch
         found = replace(found, chopped=())
@@ -102,7 +109,8 @@ def notes(result: Result, in_full: bool = False) -> list[str]:
 
 def shows_comparison(result: Result) -> bool:
     """Segments have no other argument for their number. Clusters have the verdict's."""
-    return result.cut.is_cut and result.study.fitter.is_kmeans and len(result.ks) <= QUICK_KS
+    is_quick = result.study.fitter.is_kmeans and len(result.ks) <= QUICK_KS
+    return result.cut.is_cut and is_quick and not result.meets_need
 
 
 def importance(result: Result) -> str:

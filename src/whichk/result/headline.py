@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from whichk.wording import chance
+from whichk.wording import chance, counted
 
 if TYPE_CHECKING:
     from whichk.result.result import Result
@@ -19,6 +19,10 @@ _FINDINGS = {
 def headline_of(result: "Result") -> str:
     k, verdict = result.k, result.verdict
     confidence = "" if result.confidence is None else f"confidence {chance(result.confidence)}"
+    if result.meets_need and result.coverage:
+        return f"k = {k}: the fewest centres that bring {result.coverage.goal}."
+    if result.changes:
+        return f"{counted(k, result.noun)}, as in the earlier model{f'; {NO_GAPS}' * result.is_cut}."
     if result.is_cut:
         return f"{k} segments{' (your choice)' * result.is_users_choice}; {NO_GAPS}."
     if k != verdict.k:

@@ -111,9 +111,16 @@ class Result:
     @property
     def is_users_choice(self) -> bool:
         """Whether this k was asked for, by `at` or as the only one allowed, rather than recommended."""
+        if self.meets_need or self.changes:
+            return False
         allowed = self.request.allowed
         is_forced = allowed is not None and len(allowed) == 1
         return is_forced or self.k not in (self.verdict.k, self.verdict.segments)
+
+    @property
+    def meets_need(self) -> bool:
+        """Whether this is the k that `max_distance` chose."""
+        return self.coverage is not None and self.coverage.k == self.k
 
     @property
     def noun(self) -> str:
