@@ -127,10 +127,11 @@ def _typed(frame: pl.DataFrame) -> tuple[Reading, list[pl.Series]]:
         elif dtype == pl.Duration:
             reading.numbers[column.name] = nameless(column).dt.total_microseconds().to_numpy() / 1e6
         else:
-            check_polars("Reading text")
+            if not texts:
+                check_polars("Reading text")
             texts.append(as_text(column))
     if texts:
-        lengths = pl.concat(list(map(nameless, texts)), rechunk=False).str.len_bytes()
+        lengths = numbers.joined(texts).str.len_bytes()
         if (longest := lengths.arg_max()) is not None:
             check_cell(lengths[longest], texts[longest // len(frame)].name)
     return reading, texts

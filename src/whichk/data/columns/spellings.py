@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from whichk.data.columns.roles import DATE, IDENTIFIER, MOSTLY_TEXT, TEXT
@@ -27,7 +28,9 @@ def spellings_of(columns: list[pl.Series], source: Source, known: Mapping[str, s
     sample, spellings = numbers.sample(columns, marks.COLUMN_CELLS), []
     all_signs, dialect = marks.signs_of(sample), source.dialect
     if not dialect.is_untyped and source.is_frame and any(signs.open_mark for signs in all_signs):
-        dialect = marks.with_decimal(dialect, source.table)  # a text file's was settled as it was read
+        dialect = marks.with_decimal(
+            dialect, marks.glance_at(source.table)
+        )  # a text file's was settled as it was read
     for column, tally, signs in zip(columns, _tallies(sample), all_signs, strict=True):
         is_one_width = tally["width"] ** 2 == tally["digits"] * tally["width_squared"]
         if tally["yes_no"] and tally["yes_no"] + tally["bits"] >= 0.9 * signs.filled:
@@ -51,12 +54,15 @@ def decimal_of(spelling: str) -> str:
 
 def _tallies(sample: numbers.Sample) -> list[dict[str, int]]:
     text, number = pl.col("text"), pl.col("number")
+    wordy = pl.when(number.is_null()).then(text)
+    has_both = sample.cells.select(wordy.str.contains(r"\d").any()).item()  # words and digits
+    none = np.zeros(len(sample.cells))
     digits = text.str.contains(r"^\d+$")
     return sample.counts(
         bits=number.is_in([0.0, 1.0]),
         yes_no=pl.col("yes_no").is_not_null(),
-        dates=number.is_null() & text.str.contains(numbers.DATE),
-        answers=numbers.answers().is_not_null(),
+        dates=wordy.str.contains(numbers.DATE) if has_both else none,
+        answers=numbers.answers().is_not_null() if has_both else none,
         digits=digits,
         padded=text.str.contains(r"^0\d{4,}$"),
         width=digits * text.str.len_bytes(),

@@ -42,7 +42,7 @@ def _check_one_currency(name: str, signs: list[str]) -> None:
 
 def holds_fractions(values: np.ndarray, percents: np.ndarray) -> bool:
     """Whether 45% is 0.45 rather than 45. The cells at `percents` had the sign, and the others decide."""
-    if not len(percents) and (np.abs(values[:100]) > 1).any():
+    if not len(percents) and np.fmax.reduce(values[:100], initial=0) > 1:
         return False
     plain, marked = np.abs(np.delete(values, percents)), np.abs(values[percents])
     plain, marked = plain[plain > 0], marked[marked > 0]

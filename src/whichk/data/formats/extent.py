@@ -11,7 +11,7 @@ import polars as pl
 from whichk.data.dialect import Dialect
 from whichk.data.errors import OptionError
 from whichk.data.formats import numbers
-from whichk.data.formats.marks import with_decimal
+from whichk.data.formats.marks import glance_at, with_decimal
 from whichk.data.formats.totals import total_rows
 from whichk.data.limits import check_shape
 from whichk.data.source import Source, positions, unique_names
@@ -43,7 +43,7 @@ def cell_numbers(rows: Sequence[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]
 
 def find_layout(rows: Sequence[Sequence[str]], header_row: int | None = None) -> Layout:
     """Where the table starts among the first `rows`, at least one of which has a filled cell."""
-    filled = np.array([sum(bool(cell.strip()) for cell in row) for row in rows])
+    filled = np.array([sum(map(bool, map(str.strip, row))) for row in rows])
     used = np.flatnonzero(filled)
     body = used[len(used) // 2 :]  # far enough down to be past any title
     lengths = Counter(len(rows[i]) for i in body)
@@ -138,8 +138,8 @@ def source_of_rows(
     """The last steps for a whole text or sheet: its names, its decimal mark and its totals."""
     cells, typed = named(rows, header)
     check_shape(*cells.shape)
-    dialect = with_decimal(dialect, cells)
-    totals, more = total_rows(cells, [lambda: cells], dialect)
+    dialect = with_decimal(dialect, signs := glance_at(cells))
+    totals, more = total_rows(cells, signs, [lambda: cells], dialect)
     return Source(without_rows(cells, totals), (*notes, *more), header=typed, dialect=dialect)
 
 
@@ -159,9 +159,12 @@ def header_repeats(body: pl.DataFrame, header: Sequence[str] | None) -> np.ndarr
 
 def _table_end(body: pl.DataFrame, is_short: np.ndarray) -> tuple[int, list[str]]:
     """How many rows come before any footnotes, and a note on those."""
-    end = int(np.flatnonzero(np.r_[True, ~blank_rows(body).to_numpy()])[-1])
+    end = len(body)
+    if end and not "".join(_cells(body, end - 1)).strip():
+        end = int(np.flatnonzero(np.r_[True, ~blank_rows(body).to_numpy()])[-1])
     start = max(1, end - TAIL_ROWS)
-    if not (tail := [_cells(body, i) for i in range(start, end)]):
+    tail = [[cell or "" for cell in row] for row in body[start:end].rows()]
+    if not tail or sum(cell[-1:].isdecimal() for cell in tail[-1]) > 2:  # a row of data
         return end, []
     values, words = cell_numbers(tail)
     n_words, n_numbers = words.sum(axis=1), (~np.isnan(values)).sum(axis=1)
@@ -197,7 +200,7 @@ def blank_rows(body: pl.DataFrame) -> pl.Series:
 def margins(body: pl.DataFrame, header: Sequence[str] | None) -> slice:
     """The columns between any margins that have neither a name nor a cell."""
     names = (*(header or ()), *[""] * body.width)
-    used = [j for j, column in enumerate(body) if names[j].strip() or column.count()] or [0]
+    used = [j for j in range(body.width) if names[j].strip() or body.to_series(j).count()] or [0]
     return slice(used[0], used[-1] + 1)
 
 
@@ -208,7 +211,8 @@ def named(
     names, columns = (*(header or ()), *[""] * body.width), body.get_columns()
     inside = inside or margins(body, header)
     tidy = positions(len(columns[inside])) if header is None else unique_names(names[inside])
-    frame = pl.DataFrame(dict(zip(tidy, columns[inside], strict=True)))
+    frame = pl.DataFrame(columns[inside])
+    frame.columns = list(tidy)
     return frame, None if header is None else names[inside]
 
 

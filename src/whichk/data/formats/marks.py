@@ -1,8 +1,10 @@
 """Whether 1,234 and 1.234 have decimals or thousands: what the table shows, and what each column does."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from whichk.data.dialect import COMMA, POINT, Dialect
@@ -17,7 +19,7 @@ TABLE_CELLS, COLUMN_CELLS = (
     20_000,
     50_000,
 )  # looked at in all, for the table's mark and for those of its columns
-FEW_ROWS = 20
+TABLE_ROWS, FEW_ROWS = 300, 20
 
 
 class Signs(NamedTuple):
@@ -45,6 +47,8 @@ class Signs(NamedTuple):
     @property
     def witnessed(self) -> str | None:
         """The mark that the column shows in more cells than a few slips would explain."""
+        if not self.points + self.commas + self.hundreds:
+            return None
         enough = min(max(2, self.numbers / 20), 10, self.numbers / 2)
         for mark, other in OTHER.items():
             if self.clear(mark) >= enough and self.clear(mark) > 4 * self.clear(other):
@@ -67,30 +71,54 @@ class Mark(NamedTuple):
 
 def signs_of(sample: numbers.Sample) -> list[Signs]:
     bare = pl.col("bare")
-    point, comma = numbers.fits(bare, POINT), numbers.fits(bare, COMMA)
-    has_point, has_comma = (bare.str.contains(mark, literal=True) for mark in (POINT, COMMA))
-    cells = sample.cells.with_columns(point=point, comma=comma, owner=sample.owners)
-    point, comma = pl.col("point"), pl.col("comma")
-    counts = sample._replace(cells=cells).counts(
+    flags = sample.cells.select(
+        point=numbers.fits(bare, POINT),
+        comma=numbers.fits(bare, COMMA),
+        has_point=bare.str.contains(POINT, literal=True),
+        has_comma=bare.str.contains(COMMA, literal=True),
+        has_group=bare.str.contains(r"[.,][0-9]{3}($|[.,])"),
         filled=pl.col("text").is_not_null(),
-        numbers=pl.col("number").is_not_null(),
+    )
+    point, comma, has_point, has_comma, has_group, filled = (
+        flag.fill_null(False).to_numpy() for flag in flags
+    )
+    values = sample.cells["number"].to_numpy()
+    small = np.flatnonzero(
+        point & ~has_point & ~has_comma & (np.abs(values) >= 100) & (np.abs(values) < 1000)
+    )
+    hundreds = np.zeros(len(values), dtype=bool)
+    hundreds[small[np.unique(sample.owners[small] * 1000 + np.abs(values[small]), return_index=True)[1]]] = (
+        True
+    )
+    counts = sample.counts(
+        filled=filled,
+        numbers=sample.cells["number"].is_not_null(),
         points=point & ~comma,
         commas=comma & ~point,
-        firm=(point ^ comma) & bare.str.contains(r"[.,][0-9]{3}($|[.,])"),
+        firm=(point ^ comma) & has_group,
         both_marks=(point ^ comma) & has_point & has_comma,
         open_points=point & comma & has_point,
         open_commas=point & comma & has_comma,
-        hundreds=bare.str.contains(r"^-?[1-9][0-9]{2}$") & pl.struct("owner", "bare").is_first_distinct(),
+        hundreds=hundreds,
     )
     return [Signs(**count) for count in counts]
 
 
-def with_decimal(dialect: Dialect, table: Any) -> Dialect:
-    """`dialect` with the decimal mark that the text columns of a frame agree on, unless it was given."""
-    columns = [column for column in table if column.dtype == pl.String]
-    if dialect.is_decimal_given or not columns:
+def glance_at(table: pl.DataFrame) -> dict[int, Signs]:
+    """The signs of each text column, by its place."""
+    columns = {j: column for j, column in enumerate(table) if column.dtype == pl.String}
+    if not columns:
+        return {}
+    return dict(
+        zip(columns, signs_of(numbers.sample(list(columns.values()), TABLE_CELLS, TABLE_ROWS)), strict=True)
+    )
+
+
+def with_decimal(dialect: Dialect, glance: Mapping[int, Signs]) -> Dialect:
+    """`dialect` with the decimal mark that a table's columns agree on, unless it was given."""
+    if dialect.is_decimal_given:
         return dialect
-    signs = signs_of(numbers.sample(columns, TABLE_CELLS))
+    signs = glance.values()
     seen = {column.witnessed for column in signs} - {None}
     if dialect.separator == COMMA and COMMA in seen:  # commas between cells speak for a decimal point
         if POINT in seen:
@@ -111,10 +139,10 @@ def mark_of(column: pl.Series, signs: Signs, dialect: Dialect, known: str = UNSE
     """
     if dialect.is_decimal_given and dialect.decimal:
         return Mark(dialect.decimal)
-    if signs.witnessed and (signs.points or signs.commas):
-        return Mark(signs.witnessed)
+    if (witnessed := signs.witnessed) and (signs.points or signs.commas):
+        return Mark(witnessed)
     label, column = column_label(column.name), nameless(column)
-    mark = signs.witnessed or dialect.decimal or known
+    mark = witnessed or dialect.decimal or known
     if not signs.open_mark:
         if mark or dialect.separator == COMMA:
             return Mark(mark)

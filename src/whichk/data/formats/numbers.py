@@ -1,7 +1,7 @@
 """Cells that hold text, read as the numbers that people meant by them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -49,6 +49,7 @@ _UNIT = (
     r"(?:\s*(?i:([kmμ]g|lb|oz|[kcm]m|ft|inch|mile|m[23]|[mcd]l|ms|sec|min|hr|hour|day|week|month|yr|year"
     r"|[kmg]b|kwh?|kcal|km/h|mph|bpm|mmhg|°[cf]?))s?|\s+([gmlsh]))"
 )
+_SIMPLE = r"^-?[0-9]+([.,][0-9]+)?$"
 _SPACE = r"[\s'\u2019]"
 # With one mark and three digits after it, only the rest of the table can tell what the mark means.
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
@@ -69,13 +70,12 @@ class Sample(NamedTuple):
     owners: np.ndarray  # the column of each
     n_columns: int
 
-    def counts(self, **flags: pl.Expr) -> list[dict[str, int]]:
-        """For each column, the sum of each flag."""
-        sums = {
-            flag.name: np.bincount(self.owners, flag.fill_null(0).to_numpy(), self.n_columns).astype(int)
-            for flag in self.cells.select(**flags)
-        }
-        return pl.DataFrame(sums).to_dicts()
+    def counts(self, **flags: Any) -> list[dict[str, int]]:
+        """For each column, the sum of each flag: an array, or an expression of the cells."""
+        expressions = {name: flag for name, flag in flags.items() if isinstance(flag, pl.Expr)}
+        flags |= {flag.name: flag.fill_null(0) for flag in self.cells.select(**expressions)}
+        sums = [np.bincount(self.owners, np.asarray(flag), self.n_columns) for flag in flags.values()]
+        return [dict(zip(flags, own, strict=True)) for own in np.array(sums, dtype=int).T.tolist()]
 
 
 class Parsed(NamedTuple):
@@ -90,7 +90,7 @@ def _spelling(decimal: str) -> str:
     mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
     fewest = 2 if decimal == "." else 3  # lakhs are grouped in twos, with commas
     grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{{fewest},3}})*{group}\d{{3}}"
-    return rf"^[+-]?(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?$"
+    return rf"(?-u)^[+-]?(?:(?:{grouped}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?$"
 
 
 def present(text: pl.Expr) -> pl.Expr:
@@ -136,48 +136,55 @@ def plain(bare_text: pl.Expr, comma: pl.Expr) -> pl.Expr:
 
 def interpret(text: pl.Series, comma: pl.Series | bool = False) -> pl.DataFrame:
     """For each cell: its `text` (null if missing), its `bare` form, its `number` and its `yes_no` value."""
-    cell, odd = pl.col("text"), pl.col("odd")
-    # Most cells are plain numbers. They pass the costly steps as nulls.
-    is_plain = ~pl.col("comma") & cell.str.contains(r"^-?[0-9]+(\.[0-9]+)?$")
-    return (
-        text.to_frame("text")
-        .with_columns(comma=comma)
-        .with_columns(text=pl.when(is_plain).then(cell), odd=pl.when(~is_plain).then(cell))
-        .with_columns(odd=present(odd))
-        .with_columns(bare=bare(odd))
-        .select(
-            text=cell.fill_null(odd),
-            bare=cell.fill_null(pl.col("bare")),
-            number=cell.fill_null(plain(pl.col("bare"), pl.col("comma"))).cast(pl.Float64, strict=False),
+    cell, bared, is_simple = pl.col("text"), pl.col("bare"), pl.col("is_simple")
+    # Most cells are digits with one mark at most, or words. Costly steps skip them, or are not taken at all.
+    cells = text.to_frame("text").with_columns(comma=comma, is_simple=cell.str.contains(_SIMPLE))
+    if cells["is_simple"].all():
+        cells = cells.with_columns(bare=cell, yes_no=pl.lit(None, pl.Float64))
+    else:
+        odd = pl.col("odd")
+        cells = cells.with_columns(odd=present(pl.when(~is_simple).then(cell))).with_columns(
+            text=pl.when(is_simple).then(cell).otherwise(odd),
+            odd=pl.when(odd.str.contains(r"\d")).then(odd),
             yes_no=odd.str.to_lowercase().replace_strict(YES_NO, default=None, return_dtype=pl.Float64),
         )
-    )
+        cells = cells.with_columns(bare=bare(odd).fill_null(cell) if cells["odd"].count() else cell)
+    has_marks = bared.str.contains(",", literal=True) | pl.col("comma")
+    cells = cells.with_columns(marked=pl.when(has_marks).then(bared))
+    spelled = plain(pl.col("marked"), pl.col("comma")).fill_null(bared) if cells["marked"].count() else bared
+    return cells.select(cell, bared, "yes_no", number=spelled.cast(pl.Float64, strict=False))
 
 
-def sample(columns: Sequence[pl.Series], n_cells: int) -> Sample:
-    columns = list(map(nameless, columns))
-    n_rows, most = len(columns[0]), min(2000, max(20, n_cells // len(columns)))
+def joined(columns: Sequence[pl.Series]) -> pl.Series:
+    """One column below another, without a copy."""
+    return nameless(pl.concat(columns, rechunk=False))
+
+
+def sample(columns: Sequence[pl.Series], n_cells: int, most_rows: int = 2000) -> Sample:
+    n_rows, most = len(columns[0]), min(most_rows, max(20, n_cells // len(columns)))
     spread, places = np.arange(0, n_rows, n_rows // most + 1), []
     for j, column in enumerate(columns):
-        rows = column.is_not_null().arg_true().to_numpy() if 2 * column.null_count() > n_rows else None
+        rows = (
+            nameless(column).is_not_null().arg_true().to_numpy() if 2 * column.null_count() > n_rows else None
+        )
         places.append(j * n_rows + (spread if rows is None else rows[:: len(rows) // most + 1].astype(int)))
     chosen = np.concatenate(places)
-    return Sample(
-        interpret(pl.concat(columns, rechunk=False).gather(chosen)), chosen // max(n_rows, 1), len(columns)
-    )
+    return Sample(interpret(joined(columns).gather(chosen)), chosen // max(n_rows, 1), len(columns))
 
 
 def parse(columns: Sequence[pl.Series], commas: Sequence[bool]) -> Parsed:
     """Plain numbers take one cast, and only the other cells the slow way. `commas` are decimal commas."""
-    columns = list(map(nameless, columns))
     # With a decimal comma, swapping the marks makes 1,5 plain and sends 1.500 the slow way.
     swapped = [
-        column.str.replace_many({",": ".", ".": ","}) if comma else column
+        nameless(column).str.replace_many({",": ".", ".": ","}) if comma else column
         for column, comma in zip(columns, commas, strict=True)
     ]
-    text = pl.concat(columns)
+    text = joined(columns)
     quick = (
-        pl.concat(swapped).to_frame("text").select(pl.col("text").cast(pl.Float64, strict=False)).to_series()
+        (joined(swapped) if any(commas) else text)
+        .to_frame("text")
+        .select(pl.col("text").cast(pl.Float64, strict=False))
+        .to_series()
     )
     values, odd = quick.to_numpy(writable=True), np.empty(0, dtype=int)
     if quick.null_count() == text.null_count():
@@ -209,5 +216,7 @@ def _dressed() -> pl.Expr:
 
 def units(cells: pl.DataFrame) -> pl.Series:
     """For `interpret`ed cells, the unit after each number, such as "kg", or null."""
+    if (cells["text"] == cells["bare"]).all():
+        return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
     found = _dressed().str.extract_groups(rf"\d{_UNIT}$").struct.unnest()
     return cells.select(pl.coalesce(found).str.to_lowercase()).to_series()

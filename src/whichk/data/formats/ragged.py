@@ -17,7 +17,7 @@ def first_shifted(cells: pl.DataFrame, lengths: np.ndarray, dialect: Dialect) ->
     number is like those of its own column, and the last one is unlike those of any column it could move to.
     """
     width = cells.width
-    usual = np.flatnonzero(np.minimum(lengths, width) >= min(np.median(lengths), width))
+    usual = np.flatnonzero((lengths >= np.median(lengths)) & (lengths <= max(width, np.median(lengths))))
     full = np.flatnonzero(lengths == width)
     known = _values(cells[np.union1d(_spread(usual), _spread(full))], dialect)
     low, high = np.fmin.reduce(known), np.fmax.reduce(known)

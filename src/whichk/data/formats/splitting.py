@@ -19,6 +19,8 @@ from whichk.wording import counted
 LONE_QUOTES = 'Some quotes do not enclose a cell, as in 24", and were read as part of the text.'
 NUMBER = r"\W{0,3}\d[\d.,' ]*\W{0,3}"  # enough to tell a row of data from a line of prose
 COMMENT = re.compile(r"#(?!\d|N/A)")
+QUOTE, NEWLINE = b'"\n'
+SCAN_BYTES = 2**17  # so that the work stays in the cache
 LINES_JUDGED = 50
 
 _cell_limit = threading.RLock()
@@ -168,45 +170,74 @@ def _schema(width: int) -> dict[str, type[pl.String]]:
 
 def _quickly(text: str, separator: str, width: int) -> Body | None:
     """None if the text is not regular enough for Polars, which forgives too much."""
-    has_quotes = '"' in text
     if separator == SPACE:
-        return None if has_quotes else _between_spaces(text, width)
-    if has_quotes and not _has_regular_quotes(text, separator):
-        return None
+        return None if '"' in text else _between_spaces(text, width)
+    content = text.encode()
+    letters, has_quotes = np.frombuffer(content, np.uint8), b'"' in content
     try:
         cells = pl.read_csv(
-            text.encode(),
+            content,
             has_header=False,
             separator=separator,
             schema=_schema(width),
             missing_columns="insert",
+            null_values=[""] if has_quotes else None,
         )
     except pl.exceptions.PolarsError:
         return None
-    if (
-        has_quotes
-        and text.count("\n") > len(cells)
-        and any(_may_hold_rows(c, separator, width) for c in cells)
-    ):
-        return None
+    if has_quotes:
+        n_lines, has_inner_quote = _scan(letters, ord(separator))
+        if (has_inner_quote or n_lines != len(cells)) and not _are_regular(letters, ord(separator)):
+            return None
+        if n_lines != len(cells) and any(_may_hold_rows(column, separator, width) for column in cells):
+            return None
     lengths = np.full(len(cells), width)
     if cells[:, -1].has_nulls():  # Polars fills a short row up without a word
-        whole = pl.Series([text])
-        whole = whole.str.replace_all(r'"[^"]*"', "q") if has_quotes else whole
-        rows = cells[:, -1].is_null().arg_true()
-        lines = whole.str.split("\n").explode().gather(rows)
-        counts = lines.str.count_matches(separator, literal=True).to_numpy()
-        lengths[rows] = counts + ((counts > 0) | (lines.str.strip_chars() != "").to_numpy())
-    if has_quotes:  # a quoted cell may be empty too
-        cells = cells.select(pl.when(pl.all() != "").then(pl.all()))
+        is_separator = letters == ord(separator)
+        if has_quotes or np.count_nonzero(is_separator) != (width - 1) * len(cells) or width == 1:
+            quotes = np.flatnonzero(letters == QUOTE)
+            separators, ends = (_unquoted(found, quotes) for found in (is_separator, letters[:-1] == NEWLINE))
+            if len(ends) + 1 != len(cells):
+                return None
+            lengths = np.diff(np.searchsorted(separators, ends), prepend=0, append=len(separators)) + 1
+            lone = np.flatnonzero(lengths == 1)
+            lengths[lone] = (cells[:, 0].gather(lone).str.strip_chars() != "").fill_null(False).to_numpy()
     return Body(cells, lengths)
 
 
-def _has_regular_quotes(text: str, separator: str) -> bool:
-    mark = f"\\x{ord(separator):02x}"
-    plain = rf'[^"\n{mark}]*'
-    cell = rf'(?:(?:"[^"]*")+|{plain}|[^" \n{mark}]{plain}(?:"{plain}"{plain})+)'
-    return pl.Series([text]).str.contains(rf"\A{cell}(?:(?:{mark}|\r?\n){cell})*\z").item()
+def _scan(letters: np.ndarray, separator: int) -> tuple[int, bool]:
+    """The number of lines, and whether any quote stands away from the edges of cells."""
+    n_lines, has_inner_quote = 1, False
+    for start in range(0, len(letters), SCAN_BYTES):
+        block = letters[start : start + SCAN_BYTES + 2]
+        is_quote, is_newline = block == QUOTE, block == NEWLINE
+        is_edge = is_quote | is_newline | (block == separator) | (block == ord("\r"))
+        has_inner_quote |= bool((is_quote[1:-1] > (is_edge[:-2] | is_edge[2:])).any())
+        n_lines += np.count_nonzero(is_newline[:SCAN_BYTES])
+    return int(n_lines - (letters[-1] == NEWLINE)), has_inner_quote
+
+
+def _are_regular(letters: np.ndarray, separator: int) -> bool:
+    """Whether each pair of quotes encloses a whole cell, or lies within one, as in: the "best" shop."""
+    if len(quotes := np.flatnonzero(letters == QUOTE)) % 2:
+        return False
+    is_edge = np.isin(np.arange(256), [separator, QUOTE, NEWLINE, ord("\r")])
+    opening, closing = quotes[::2], quotes[1::2]
+    opens_cell = is_edge[letters[opening - 1]] | (opening == 0)
+    closes_cell = is_edge[letters.take(closing + 1, mode="clip")]
+    if (opens_cell & ~closes_cell).any():
+        return False
+    start, end = opening[~opens_cell], closing[~opens_cell]
+    if not len(start):
+        return True
+    breaks = np.flatnonzero((letters == separator) | (letters == NEWLINE))
+    follows_space = (letters[start - 1] == ord(" ")) & np.isin(letters[start - 2], [separator, ord(" ")])
+    return not (follows_space | (np.searchsorted(breaks, start) != np.searchsorted(breaks, end))).any()
+
+
+def _unquoted(is_found: np.ndarray, quotes: np.ndarray) -> np.ndarray:
+    places = np.flatnonzero(is_found)
+    return places[np.searchsorted(quotes, places) % 2 == 0] if len(quotes) else places
 
 
 def _may_hold_rows(column: pl.Series, separator: str, width: int) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, compress, islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ import polars as pl
 from whichk.data.dialect import COMMA, ONE_COLUMN, SPACE, Dialect
 from whichk.data.errors import OptionError
 from whichk.data.formats import extent, splitting
-from whichk.data.formats.marks import with_decimal
+from whichk.data.formats.marks import glance_at, with_decimal
 from whichk.data.formats.ragged import first_shifted
 from whichk.data.limits import check_memory, check_shape
 from whichk.data.source import Source
@@ -20,7 +20,7 @@ from whichk.wording import counted
 # The rarer one is in ordinary text, the more its presence tells.
 SEPARATORS = {"\t": 8.0, ";": 4.0, "|": 4.0, COMMA: 1.0, SPACE: 0.5}
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE}
-HEAD_CELLS, HEAD_LETTERS = 5_000, 2**18
+HEAD_CELLS, HEAD_LINES, HEAD_LETTERS = 5_000, 600, 2**18
 CELL_MEMORY = 32  # bytes: its text, its number and its place in the matrix
 UNEVEN = "Some rows are short. Their numbers fit the first columns, so the last ones count as empty."
 
@@ -67,14 +67,13 @@ class TextTable:
                 return int(beyond[0])
         if self.width == 1 or (lengths == self.width).all():
             return None
-        return first_shifted(cells, lengths, with_decimal(self.dialect, cells))
+        return first_shifted(cells, lengths, with_decimal(self.dialect, glance_at(cells)))
 
 
 def read_text(text: str, name: str, given: Dialect, header_row: int | None) -> Source:
     table = find_table(text, name, given, header_row)
-    check_memory(
-        CELL_MEMORY * table.width * text.count("\n"), f"Reading {name}", "Save it as Parquet or .npy."
-    )
+    n_lines = text.count("\n", 0, 2**20) * max(1, len(text) / 2**20)
+    check_memory(int(CELL_MEMORY * table.width * n_lines), f"Reading {name}", "Save it as Parquet or .npy.")
     cells, notes = table.rows(table.below_header(text), table.first_line)
     return extent.source_of_rows(cells, table.header, table.dialect, (*table.notes, *notes))
 
@@ -89,9 +88,9 @@ def checked_separator(separator: str | None) -> str | None:
 
 def find_table(text: str, name: str, given: Dialect, header_row: int | None) -> TextTable:
     """Where the table starts, and its dialect but for the decimal mark. `given` is the user's part."""
-    start = splitting.lines_of(text[: text.find("\n", HEAD_LETTERS) + 1 or None])
-    if len(start) < extent.HEAD_ROWS:
-        start = splitting.lines_of(text, extent.HEAD_ROWS)
+    start = splitting.lines_of(text[: max(HEAD_LETTERS, 40 * text.find("\n"))], HEAD_LINES)
+    if len(start) < HEAD_LINES and sum(map(len, start)) < len(text):  # long lines, the last of which was cut
+        start = splitting.lines_of(text, max(len(start), 40))
     separator = given.separator or _separator(start)
     dialect = replace(given, separator=separator, quotes=_quotes(start, separator))
     rows, lines = _head(start, dialect, name)
@@ -139,7 +138,7 @@ def _separator(lines: list[str]) -> str:
     best, best_merit, best_has_header = ONE_COLUMN, 0.0, False
     text = "".join(lines)
     for separator, prior in SEPARATORS.items():
-        if separator not in text:
+        if separator not in text or best_merit > 10.1 * prior:  # more than this one could reach
             continue
         try:
             rows = [row for row in _head(lines, Dialect(separator), "")[0] if "".join(row).strip()]
@@ -151,8 +150,8 @@ def _separator(lines: list[str]) -> str:
             continue
         width, n_regular = widths.most_common(1)[0]
         is_number = ~np.isnan(extent.cell_numbers(top + body)[0])
-        in_numbers = sum(len(body[i][j]) for i, j in zip(*np.nonzero(is_number[len(top) :]), strict=True))
-        share = in_numbers / sum(len(cell) for row in body for cell in row)
+        numbers = map(compress, body, is_number[len(top) :].tolist())
+        share = len("".join(chain(*numbers))) / len("".join(chain(*body)))
         has_header = any(len(row) == width and not is_number[i].any() for i, row in enumerate(top))
         if not has_header and separator in (COMMA, SPACE) and _one_named_column(lines):
             continue

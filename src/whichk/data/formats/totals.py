@@ -5,8 +5,8 @@ have made them so. Subtotals form a chain from one end of the table, so one pass
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,7 @@ LABEL_WEIGHT, LABELLED_SUSPECT = 1e-3, 0.05
 SUM, SIZE, NONZERO, FILLED = range(4)  # what is added up for each column
 
 Part = Callable[[], pl.DataFrame]
+Cells = Callable[[int], tuple[Any, ...]]  # those of a row
 
 
 class _Columns(NamedTuple):
@@ -39,7 +40,7 @@ class _Columns(NamedTuple):
     steps: np.ndarray  # between neighbouring values: sums of coarse values often meet by chance
 
     def values(self, frame: pl.DataFrame) -> np.ndarray:
-        columns = frame.get_columns()
+        columns = {place: frame.to_series(place) for place in self.places}
         values = np.empty((len(frame), len(self.places)))
         texts = [j for j, place in enumerate(self.places) if columns[place].dtype == pl.String]
         if texts:
@@ -56,10 +57,12 @@ class _Link(NamedTuple):
     is_sum: bool  # rather than a row of means without a label
 
 
-def total_rows(glance: pl.DataFrame, parts: Sequence[Part], dialect: Dialect) -> tuple[np.ndarray, list[str]]:
+def total_rows(
+    glance: pl.DataFrame, signs: Mapping[int, marks.Signs], parts: Sequence[Part], dialect: Dialect
+) -> tuple[np.ndarray, list[str]]:
     """The rows to skip, counted through all `parts`, and notes. `glance` has the first and the last rows."""
     none = np.empty(0, dtype=int), _kept_note(glance)
-    if len(glance) < 3 or not (found := _numeric(glance, dialect)):
+    if len(glance) < 3 or not (found := _numeric(glance, signs, dialect)):
         return none
     columns, head = found
     if len(glance) > HEAD_ROWS and not _is_suspect(glance, columns, head):
@@ -68,10 +71,10 @@ def total_rows(glance: pl.DataFrame, parts: Sequence[Part], dialect: Dialect) ->
         whole = parts[0]()
         only = whole, head if len(whole) == len(head) else columns.values(whole)
 
-    def pieces(step: int) -> Iterator[tuple[pl.DataFrame, np.ndarray, bool]]:
+    def pieces(step: int) -> Iterator[tuple[Cells, np.ndarray, bool]]:
         for i, part in enumerate(parts[::step]):
             frame, values = only if len(parts) == 1 else (cells := part(), columns.values(cells))
-            yield frame if step > 0 else frame.reverse(), values[::step], i == len(parts) - 1
+            yield _rows_of(frame, step), values[::step], i == len(parts) - 1
 
     for step in 1, -1:  # totals below their rows, or above them
         chain = _Chain(columns.steps, pieces(step))
@@ -98,21 +101,24 @@ def _skipped(chain: "_Chain", step: int) -> tuple[np.ndarray, list[str]]:
 
 
 def _kept_note(glance: pl.DataFrame) -> list[str]:
-    cells = (cell for row in glance[-1:].rows() for cell in row if isinstance(cell, str))
+    cells = (cell for row in glance[-1:, :MOST_COLUMNS].rows() for cell in row if isinstance(cell, str))
     note = "The last row is named like a total, but the other rows do not add up to it, so it was kept."
     return [note] * any(LABEL.fullmatch(cell.strip(" :")) for cell in cells)
 
 
-def _numeric(glance: pl.DataFrame, dialect: Dialect) -> tuple[_Columns, np.ndarray] | None:
+def _numeric(
+    glance: pl.DataFrame, signs: Mapping[int, marks.Signs], dialect: Dialect
+) -> tuple[_Columns, np.ndarray] | None:
     """The columns of numbers, and their values in the first rows."""
-    head = glance[:HEAD_ROWS].get_columns()[: 4 * MOST_COLUMNS]
-    commas = {j: False for j, column in enumerate(head) if column.dtype.is_numeric()}
-    if texts := [j for j, column in enumerate(head) if column.dtype == pl.String]:
-        all_signs = marks.signs_of(numbers.sample([head[j] for j in texts], 2000))
-        for j, signs in zip(texts, all_signs, strict=True):
-            if 2 * signs.numbers > signs.filled:
-                commas[j] = marks.mark_of(head[j], signs, dialect).decimal == COMMA
-    if not (places := sorted(commas)[:MOST_COLUMNS]):
+    commas = {}
+    for j, dtype in enumerate(glance.dtypes):
+        if len(commas) == MOST_COLUMNS:
+            break
+        if dtype.is_numeric():
+            commas[j] = False
+        elif j in signs and 2 * signs[j].numbers > signs[j].filled:
+            commas[j] = marks.mark_of(glance.to_series(j)[:HEAD_ROWS], signs[j], dialect).decimal == COMMA
+    if not (places := list(commas)):
         return None
     columns = _Columns(places, [commas[j] for j in places], np.ones(len(places)))
     values = columns.values(glance[:HEAD_ROWS])
@@ -138,13 +144,17 @@ def _is_suspect(glance: pl.DataFrame, columns: _Columns, head: np.ndarray) -> bo
     usual = [np.quantile(np.abs(c[np.abs(c) > 0]), 0.9) if (np.abs(c) > 0).any() else 0 for c in head.T]
     return bool(
         (np.abs(columns.values(ends)) > 10 * np.array(usual)).any()
-        or any(_is_labelled(ends, row) for row in range(len(ends)))
-        or _Chain(columns.steps, [(glance, head, False)]).believed()
+        or any(_is_labelled(row) for row in ends.rows())
+        or _Chain(columns.steps, [(glance.row, head, False)]).believed()
     )
 
 
-def _is_labelled(frame: pl.DataFrame, row: int) -> bool:
-    return any(isinstance(cell, str) and LABEL.search(cell) for cell in frame.row(row)[:MOST_COLUMNS])
+def _rows_of(frame: pl.DataFrame, step: int) -> Cells:
+    return lambda row: frame.row(row if step > 0 else len(frame) - 1 - row)
+
+
+def _is_labelled(row: tuple[Any, ...]) -> bool:
+    return any(isinstance(cell, str) and LABEL.search(cell) for cell in row[:MOST_COLUMNS])
 
 
 class _Chain:
@@ -153,7 +163,7 @@ class _Chain:
     def __init__(
         self,
         steps: np.ndarray,
-        pieces: Iterable[tuple[pl.DataFrame, np.ndarray, bool]],
+        pieces: Iterable[tuple[Cells, np.ndarray, bool]],
         only_last: bool = False,
     ) -> None:
         self.steps, self.only_last = steps, only_last
@@ -171,7 +181,7 @@ class _Chain:
         chance, row = np.prod([link.chance for link in self.links]), self.links[-1].row
         return bool(chance < (CLOSING if row == self.last_row else CERTAIN if row >= 10 else 0))
 
-    def _extend(self, frame: pl.DataFrame, values: np.ndarray, is_last: bool) -> None:
+    def _extend(self, cells: Cells, values: np.ndarray, is_last: bool) -> None:
         filled = ~np.isnan(values)
         values = np.where(filled, values, 0)
         if len(used := np.flatnonzero(filled.any(axis=1))):
@@ -188,11 +198,14 @@ class _Chain:
                 near = _near(block, above[:, SUM]) | _near(block, above[:, SUM] - self.starts[-1][SUM])
                 rows = near.sum(axis=1) >= np.maximum(np.count_nonzero(block, axis=1) / 2, 1)
                 rows[0] |= self._follows_link(start)
-            rows[max(ending - start, 0) :] = True
+            if (first := max(ending - start, 0)) < len(block):  # a row of means may close the table
+                sums, counts = above[first:, SUM], np.maximum(above[first:, FILLED], 1)
+                is_mean = np.abs(block[first:] - sums / counts) <= self.steps
+                rows[first:] |= (is_mean | _near(block[first:], sums)).any(axis=1)
             for i in np.flatnonzero(rows & block.any(axis=1)).tolist():
-                if link := self._link(frame, start + i, block[i], above[i], start + i >= ending):
+                if link := self._link(cells, start + i, block[i], above[i], start + i >= ending):
                     self.links.append(link)
-                    self._add_spacers(frame, start + i, filled)
+                    self._add_spacers(cells, start + i, filled)
                     self.running, start, length = above[i], start + i + 1, 64
                     self.starts.append(self.running)
                     break
@@ -204,10 +217,10 @@ class _Chain:
                 )
         self.n_rows += len(values)
 
-    def _add_spacers(self, frame: pl.DataFrame, row: int, filled: np.ndarray) -> None:
+    def _add_spacers(self, cells: Cells, row: int, filled: np.ndarray) -> None:
         for step in -1, 1:
             other = row + step
-            while 0 <= other < len(filled) and not filled[other].any() and not any(frame.row(other)):
+            while 0 <= other < len(filled) and not filled[other].any() and not any(cells(other)):
                 self.spacers.append(self.n_rows + other)
                 other += step
 
@@ -215,7 +228,7 @@ class _Chain:
         return bool(self.links) and self.n_rows + row <= self.links[-1].row + 1
 
     def _link(
-        self, frame: pl.DataFrame, row: int, stated: np.ndarray, above: np.ndarray, is_ending: bool
+        self, cells: Cells, row: int, stated: np.ndarray, above: np.ndarray, is_ending: bool
     ) -> _Link | None:
         follows = bool(self.links) and (above[FILLED] == self.starts[-1][FILLED]).all()
         # Only a total of totals reaches back over other totals.
@@ -238,7 +251,7 @@ class _Chain:
         place = self.n_rows + row
         if adds_up.any():
             chance = float(chances[adds_up].min())
-            is_labelled, is_exact = _is_labelled(frame, row), (is_sum.sum(axis=1) == n_stated).any()
+            is_labelled, is_exact = _is_labelled(cells(row)), (is_sum.sum(axis=1) == n_stated).any()
             if is_labelled and chance < LABELLED_SUSPECT:
                 return _Link(place, chance * LABEL_WEIGHT, True)
             is_alone = runs[-1, FILLED].max() == 1  # a group of one row
@@ -247,7 +260,7 @@ class _Chain:
         if (follows or is_ending) and (
             (is_mean.sum(axis=1) == n_stated) & (runs[:, FILLED].max(axis=1) > 2)
         ).any():
-            if is_ending and _is_labelled(frame, row):
+            if is_ending and _is_labelled(cells(row)):
                 return _Link(place, LABELLED_SUSPECT * LABEL_WEIGHT, True)
             # A row of data may well lie at the mean, so this takes an exact one that stands beside a total.
             if (

@@ -65,7 +65,7 @@ def read_workbook(
     header = None if found.header is None else rows[found.header]
     text, precise = text[found.start :], precise[found.start :]
     keep, notes = extent.data_rows(text, header, np.zeros(len(text), dtype=bool))
-    clocks = _clocks(book, title, text, found.start)
+    clocks = _clocks(book, title, text, precise, found.start)
     columns = [
         clocks[j].filter(keep) if j in clocks else _typed(text[:, j].filter(keep), precise[:, j].filter(keep))
         for j in range(text.width)
@@ -129,6 +129,8 @@ def _sheet(book: Any, name: str, sheet: str | int | None) -> tuple[str, pl.DataF
         loaded = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         rows = _head(text := loaded.to_polars())
         if any("".join(row).strip() for row in rows):
+            if len(titles) == 1:
+                return title, text
             n_numeric = int((extent.cell_numbers(rows)[0] > -float("inf")).any(axis=1).sum())
             candidates.append(_Candidate(loaded.visible == "visible", n_numeric, title, text))
             if candidates[-1].is_table and len(text) > SUMMARY_ROWS:
@@ -148,9 +150,12 @@ def _sheet(book: Any, name: str, sheet: str | int | None) -> tuple[str, pl.DataF
     return first.title, first.text
 
 
-def _clocks(book: Any, title: str, text: pl.DataFrame, start: int) -> dict[int, pl.Series]:
+def _clocks(
+    book: Any, title: str, text: pl.DataFrame, precise: pl.DataFrame, start: int
+) -> dict[int, pl.Series]:
     """The columns of times and of durations, which the reader spells as moments around 1900 or 1904."""
-    early = [j for j, column in enumerate(text) if column.str.contains(EARLY_MOMENT).any()]
+    others = [j for j, column in enumerate(precise) if column.count() < text[:, j].count()]
+    early = [j for j in others if text[:, j].str.contains(EARLY_MOMENT).any()]
     if not early:
         return {}
     spans, clocks = _load(book, title, "duration")[start:], {}
@@ -177,6 +182,8 @@ def _clocks(book: Any, title: str, text: pl.DataFrame, start: int) -> dict[int, 
 
 def _typed(text: pl.Series, precise: pl.Series) -> pl.Series:
     """A column in its own type if it has one, else as text. The reader's text rounds to nine places."""
+    if text.count() and not precise.count() and not text.str.contains(r"^\d").any():
+        return text  # words
     stored = text.str.contains(STORED_NUMBER) & precise.is_not_null()
     # A whole number of over 15 digits is a code, whose last digits a float would change.
     exact = stored & (precise.abs() < 1e15)

@@ -2,6 +2,7 @@
 
 import codecs
 import datetime
+import io
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
@@ -105,7 +106,7 @@ def write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, numeric
     options = {"constant_memory": True, "use_zip64": True, "remove_timezone": True}
     # Not `with Workbook`, which would go on to pack the whole sheet after Ctrl-C.
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        book = Workbook(file, options | {"tmpdir": scratch})
+        book = Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
         sheet = book.add_worksheet("clusters")
         styles = {kind: book.add_format({"num_format": pattern}) for kind, pattern in SHEET_FORMATS.items()}
         sheet.freeze_panes(1, 0)
@@ -124,6 +125,7 @@ def write_sheet(file: IO[bytes], header: list[str], table: pl.DataFrame, numeric
             book.close()
         except FileCreateError as error:
             raise error.args[0] from error
+    file.write(packed.getbuffer())
 
 
 def _sheet_cells(column: pl.Series, is_numeric: bool) -> list[Any]:

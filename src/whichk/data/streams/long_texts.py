@@ -13,7 +13,7 @@ import polars as pl
 from whichk.data.dialect import Dialect
 from whichk.data.formats import extent
 from whichk.data.formats.decoding import Decoded, checked_text
-from whichk.data.formats.marks import with_decimal
+from whichk.data.formats.marks import glance_at, with_decimal
 from whichk.data.formats.records import is_json
 from whichk.data.formats.texts import TextTable, find_table
 from whichk.data.formats.totals import total_rows
@@ -80,13 +80,15 @@ def stream_text(
             file.readline()
         parts = [_Part(path, decode, table, inside, *span) for span in _spans(file, table.first_line)]
     stream = open_stream(partial(all_columns, engine(parts)), files=[path])
-    dialect, lengths = with_decimal(table.dialect, stream.cells), {}
+    dialect, lengths = with_decimal(table.dialect, signs := glance_at(stream.cells)), {}
 
     def cells_of_part(i: int) -> pl.DataFrame:
         lengths[i] = len(cells := parts[i]().cells)
         return cells
 
-    totals, notes = total_rows(stream.cells, [partial(cells_of_part, i) for i in range(len(parts))], dialect)
+    totals, notes = total_rows(
+        stream.cells, signs, [partial(cells_of_part, i) for i in range(len(parts))], dialect
+    )
     if len(totals):
         starts = np.cumsum([0, *(lengths[i] for i in range(len(parts)))])
         own = np.split(totals, np.searchsorted(totals, starts[1:-1]))
