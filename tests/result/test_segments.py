@@ -128,3 +128,12 @@ def test_a_k_chosen_by_a_need_is_not_judged_as_clusters():
     assert result.headline == f"k = {result.k}: the fewest centres that bring {result.coverage.goal}."
     assert "Each method's pick" not in str(result)
     assert json.loads(result.to_json())["coverage"]["shares"] == result.coverage.shares.tolist()
+
+
+def test_a_forced_k_is_compared_with_larger_ones_too():
+    forced = whichk.choose_k(one_cloud(), k=4)
+    assert [step.k for step in forced.comparison] == [2, 3, 4, 5, 6]
+    assert forced.comparison[2].stability == pytest.approx(
+        sum(p.share * p.stability for p in forced.profiles)
+    )
+    assert all(step.gain > 0 for step in forced.comparison)

@@ -87,7 +87,8 @@ def pick_rows(result: Result) -> list[tuple[str, str]]:
     """The methods behind each k; then those without a pick, and those that were skipped."""
     if result.meets_need:  # they answer another question
         return []
-    groups = {f"k = {k}": names for k, names in result.support.items()}
+    # A curve that is best at its very end may go on improving.
+    groups = {f"k = {k}{' or more' * (k == len(result.ks))}": names for k, names in result.support.items()}
     groups["no pick"] = [name for name, curve in result.curves.items() if curve.favourite is None]
     groups["skipped"] = list(result.skipped)
     return [(pick, listed(names, len(names))) for pick, names in groups.items() if names]

@@ -1,5 +1,6 @@
 """Why that many: the k in hand beside its neighbours."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from whichk.methods import cluster_stability
 from whichk.result.importance import between_by_column
 from whichk.result.members import Members
+from whichk.result.other_k import widened
 from whichk.wording import column_label, grid, percent, short_names, wrapped
 
 REACH = 2  # how many k are shown on either side
@@ -69,25 +71,37 @@ def _points(gain: float) -> str:
 
 
 def compare(members: Members, noun: str) -> Comparison:
-    study, schema, explained = members.study, members.schema, members.fits.variance_explained
-    fitted = members.fits.ks.tolist()
+    wider = _with_larger_k(members)
+    fits, columns, fitted = wider.fits, members.schema.columns, wider.fits.ks.tolist()
     here = fitted.index(members.k)
-    near = range(max(1, here - REACH), min(len(fitted), here + REACH + 1))
-    between = dict(zip(ks := fitted[near.start : near.stop + 1], between_by_column(members, ks), strict=True))
-    labels, steps = short_names(schema.columns), []
-    for i in near:
-        k, sizes = fitted[i], members.fits.sizes_at(fitted[i])
-        own = cluster_stability(study, k)
+    ks = fitted[max(1, here - REACH) : here + REACH + 2]
+    between = dict(zip(ks, between_by_column(wider, ks), strict=True))
+    explained = dict(zip(fitted, fits.variance_explained.tolist(), strict=True))
+    labels, steps = short_names(columns), []
+    for k in fitted[max(1, here - REACH) : here + REACH + 1]:
+        sizes = fits.sizes_at(k)
+        # From the result's own study where it can be, so that the figure is that of the profiles.
+        own = cluster_stability((members if k in members.fits.by_k else wider).study, k)
         known = ~np.isnan(own)
         stability = float(np.average(own[known], weights=sizes[known])) if known.any() else np.nan
         gain, column, split = np.nan, None, ""
         if k + 1 in between:
-            gain, j = float(explained[i + 1] - explained[i]), int((between[k + 1] - between[k]).argmax())
-            column = schema.columns[j]
+            gain, j = explained[k + 1] - explained[k], int((between[k + 1] - between[k]).argmax())
+            column = columns[j]
             split = f"{_points(gain)} points" + f", led by {column_label(labels[j])}" * (len(labels) > 1)
-        steps.append(
-            Step(k, float(explained[i]), stability, float(sizes.min() / sizes.sum()), gain, column, split)
-        )
+        steps.append(Step(k, explained[k], stability, float(sizes.min() / sizes.sum()), gain, column, split))
     comparison = Comparison(steps)
     comparison.k, comparison.noun = members.k, noun
     return comparison
+
+
+def _with_larger_k(members: Members) -> Members:
+    """The fits end at a k that was forced. A few more are made where that is quick."""
+    top = members.k + REACH + 1
+    if top <= len(members.study.ks) or members.if_quick.is_estimate:
+        return members
+    try:
+        fits, study = widened(members.fits, members.study, members.sample, top)
+    except ValueError:  # too few distinct rows, or the user's own clusterer
+        return members
+    return replace(members, fits=fits, study=study)
