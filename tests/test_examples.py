@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import haversine_distances
 
 import whichk
 
@@ -38,6 +39,29 @@ def test_customers_are_handed_over_with_their_segments(run):
     assert adjusted_rand_score(script["kinds"], handed_over["cluster"]) > 0.95
     assert np.array_equal(whichk.load("model.json").predict("customers.xlsx"), handed_over["cluster"])
     assert "How many clusters in customers.xlsx" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.filterwarnings("default::whichk.DriftWarning")  # which the script changes
+def test_the_monthly_job_keeps_its_segments_and_stops_at_cents(run, capsys):
+    script = run("monthly.py")
+    handed_over = pl.read_csv("june-segments.csv")
+
+    assert script["june"].names == script["may"].names
+    assert (whichk.load("may.json").predict("june.csv") == handed_over["cluster"].to_numpy()).mean() > 0.9
+    assert handed_over.group_by("segment").agg(pl.mean("spend")).sort("spend")["segment"][-1] == "Best"
+    assert "In spend" in capsys.readouterr().out.partition("Stopped:")[2]
+    assert "'Best'" in Path("segments.sql").read_text(encoding="utf-8")
+
+
+def test_the_depots_are_near_enough_to_the_shops(run):
+    run("depots.py")
+    shops, depots = pl.read_csv("shops.csv"), pl.read_csv("depots.csv")
+    places = (np.radians(table["latitude", "longitude"].to_numpy()) for table in (shops, depots))
+    km = 6371 * haversine_distances(*places).min(axis=1)
+
+    assert (km <= 150).mean() >= 0.95
+    assert shops["km"].to_numpy() == pytest.approx(km, abs=0.05)
+    assert depots["shops"].sum() == len(shops)
 
 
 def test_embeddings_are_grouped_by_topic(run):

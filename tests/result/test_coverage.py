@@ -38,7 +38,7 @@ def test_a_palette_in_the_inputs_units(distance, least_k):
     assert (result.scale, result.model.n_labels) == ("none", result.k)
     assert result.k >= least_k
     assert share(result.k) >= 0.95
-    assert result.k == 1 or share(result.k - 1) < 0.95
+    assert all(share(k) < 0.95 for k in range(max(1, result.k - 8), result.k))
 
 
 def test_a_lone_far_row_gets_a_centre_if_all_must_be_covered():

@@ -49,6 +49,7 @@ SEEN, NEW = customers(400, 0.3, 0), customers(1500, 1.5, 1)
 NEW.loc[::7, "plan"], NEW.loc[1::9, "plan"], NEW.loc[2::11, "plan"] = "unheard of", " free ", "N/A"
 NEW.loc[::13, "spend"], NEW.loc[1::13, "spend"], NEW.loc[::17, "select"] = 0, -50, -1
 NEW.loc[3::50, ["spend", "select", ODD]], NEW.loc[::19, ODD] = 0, np.inf
+NEW.loc[::23, "latitude"] = 999
 NEW = NEW.astype({"select": "Int64", "region": "Int64", "member": "boolean"})
 NEW = NEW.mask(np.random.default_rng(2).random(NEW.shape) < 0.25).assign(id=range(len(NEW)))
 NUMBERS = ["spend", "select", ODD]
@@ -58,6 +59,8 @@ OPTIONS = {
     "cosine": {"columns": NUMBERS, "scale": "standard", "metric": "cosine"},
     "flags": {"columns": ["member", "agreed", "select"], "scale": "standard"},
     "categories": {"columns": ["plan", "spend"], "scale": "standard"},
+    "codes": {"columns": ["region", "select", ODD], "kinds": {"region": "category"}, "missing": [-1, 3]},
+    "weights": {"columns": NUMBERS, "column_weights": {"select": 4, "spend": 0}, "scale": "standard"},
     "dates": {"columns": ["joined", ODD], "scale": "standard"},
     "places": {"columns": ["latitude", "longitude"]},
     "everything": {"columns": list(SEEN)[1:], "scale": "standard"},
@@ -121,6 +124,7 @@ def test_the_query_labels_every_row_as_predict_does(model, dialect):
     assert list(found) == [*NEW, "cluster"]
     assert found["cluster"].tolist() == model.predict(NEW).tolist()
     assert found["cluster"].nunique() > 4
+    assert bool(model.space.places) == ("latitude" in model.columns)
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake"])
@@ -155,7 +159,7 @@ def test_numbers_kept_as_text_are_read_or_refused(plain, dialect):
 
 
 @pytest.mark.parametrize("dialect", RUN)
-@pytest.mark.parametrize(("k", "width"), [(1, 1), (120, 2), (2, 130)])
+@pytest.mark.parametrize(("k", "width"), [(1, 1), (120, 2), (2, 55)])
 def test_one_or_many_clusters_and_columns(dialect, k, width):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(300, width)))

@@ -20,7 +20,8 @@ from whichk.verdict.finish import Finished
 from whichk.wording import counted
 
 LEAP = 1.5
-SCANNED = 16  # coverage can dip as k grows, so this many skipped k are tried in turn rather than by halving
+# Coverage can dip as k grows, so up to SCANNED smaller k are tried, until one falls short by more than DIP.
+SCANNED, DIP = 16, 0.02
 ROUNDING = 1e-12
 
 
@@ -73,9 +74,7 @@ def meeting(need: Need, finished: Finished, sample: Sample, request: Request) ->
         enough = min((k for k in allowed if shares.get(k, 0) >= need.coverage - ROUNDING), default=None)
         if enough is None and len(study.ks) < limit:
             wanted = min(limit, int(LEAP * len(study.ks)) + 1)
-        elif enough and (untried := _just_below(enough, allowed, shares)):
-            wanted = untried[0 if len(untried) <= SCANNED else len(untried) // 2]
-        else:
+        elif enough is None or not (wanted := _worth_trying(enough, allowed, shares, need.coverage)):
             break
         fits, study = widened(fits, study, sample, wanted)
     ks = np.array(sorted(shares))
@@ -92,10 +91,18 @@ def meeting(need: Need, finished: Finished, sample: Sample, request: Request) ->
     return finished._replace(fits=fits, study=study, top=len(study.ks)), coverage
 
 
-def _just_below(k: int, allowed: list[int], shares: dict[int, float]) -> list[int]:
-    """The allowed k that were skipped between `k` and the last that fell short."""
-    short = max((other for other in allowed if other < k and other in shares), default=0)
-    return [other for other in allowed if short < other < k]
+def _worth_trying(enough: int, allowed: list[int], shares: dict[int, float], target: float) -> int:
+    """A skipped k below `enough` that may also reach the target, or 0."""
+    below = [k for k in allowed if k < enough]
+    short = max((k for k in below if k in shares), default=0)
+    if untried := [k for k in below if k > short]:
+        return untried[len(untried) // 2]
+    for k in below[::-1][:SCANNED]:
+        if k not in shares:
+            return k
+        if shares[k] < target - DIP:
+            break
+    return 0
 
 
 def _shares(fits: Fits, ks: list[int], max_distance: float) -> dict[int, float]:
