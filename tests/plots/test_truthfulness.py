@@ -210,3 +210,13 @@ def test_importance_puts_the_column_that_parts_the_clusters_first():
     ax = drawn(plots.importance, whichk.choose_k(X, k=2, scale="none", methods=["elbow"]))
     assert ax.texts[0].get_text() == "column 1"
     assert ax.patches[0].get_width() > 0.99
+
+
+def test_coverage_is_drawn_against_k():
+    r = whichk.choose_k(CORNERS, range(1, 7), max_distance=5, coverage=0.9, methods=["elbow"])
+    near = [np.mean(np.linalg.norm(CORNERS - r.centers_at(k)[r.labels_at(k)], axis=1) <= 5) for k in r.ks]
+    target, curve, _ = drawn(plots.coverage, r).lines
+    np.testing.assert_allclose(curve.get_ydata(), near)
+    assert target.get_ydata()[0] == 0.9
+    with pytest.raises(ValueError, match="max_distance"):
+        plots.coverage(noise())

@@ -19,6 +19,7 @@ QUESTIONS = [
     for topic in TOPICS
 ]
 INCOME, AGE = "הכנסה", "גיל"
+MARKUP = "<i>New</i>"
 CORNERS = [[0, 0], [0, 12], [12, 0], [12, 12]]
 QUICK = {"methods": ["silhouette"], "scale": "none"}
 PHONE = {"width": 360, "height": 700}
@@ -44,10 +45,17 @@ def hours():
     return whichk.choose_k(pl.DataFrame(X, schema=[f"hh{j}" for j in range(48)]), k=2, **QUICK)
 
 
+def refit():
+    earlier = whichk.choose_k(around([[0, 0], [20, 0]], [50, 30]), k=2, **QUICK).rename([MARKUP, "Loyal"])
+    return whichk.choose_k(around([[0, 0], [24, 0]], [50, 30]), like=earlier, methods=["silhouette"])
+
+
 RESULTS = {
     "four": lambda: whichk.choose_k(around(CORNERS), k=range(1, 7), **QUICK),
     "six of four": lambda: whichk.choose_k(around(CORNERS), k=6),
     "survey": survey,
+    "refit": refit,
+    "need": lambda: whichk.choose_k(around(CORNERS), range(1, 6), max_distance=5, methods=["elbow"]),
     "thirty": thirty,
     "hours": hours,
     "wide": lambda: whichk.choose_k(around(np.random.default_rng(1).normal(size=(2, 1600))), k=2, **QUICK),
@@ -100,6 +108,20 @@ def test_a_fixed_k_is_shown_as_a_choice_and_the_methods_speak_for_themselves(sho
     assert "Methods in favour" not in page.inner_text("header")
     assert "Silhouette would pick k = 4" in page.inner_text("#methods")
     assert "k = 6" not in " ".join(page.locator("figcaption").all_inner_texts())
+
+
+def test_a_refit_leads_with_what_moved_and_keeps_the_names_as_text(show):
+    page = show("refit")
+    assert page.locator("section").first.get_attribute("id") == "changes"
+    assert page.locator("#changes tbody th").all_inner_texts() == [MARKUP, "Loyal"]
+    assert page.locator("article:visible .clusters .name").all_inner_texts() == [MARKUP, "Loyal"]
+    assert "hardly moved" in page.locator("#changes tbody tr").first.inner_text()
+
+
+def test_a_need_leads_with_the_coverage(show):
+    page = show("need")
+    assert page.locator("section").first.locator("img").get_attribute("alt") == "Coverage against k"
+    assert page.inner_text(":checked + label").split() == ["k", "=", "4", "meets", "your", "need"]
 
 
 def test_a_table_of_centres_that_leaves_columns_out_says_so(show):

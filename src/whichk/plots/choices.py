@@ -8,7 +8,7 @@ from whichk.plots.canvas import axes
 from whichk.plots.lines import PENS, as_shares, draw_line, draw_ring, frame, last, name_lines
 from whichk.plots.style import MUTED
 from whichk.result.result import Result
-from whichk.wording import figure, percent
+from whichk.wording import percent
 
 
 def comparison(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -35,10 +35,17 @@ def coverage(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the share of the rows within `max_distance` of their centre against k, and the target."""
     if (need := result.coverage) is None:
         raise ValueError("There is no coverage to draw. Give choose_k a max_distance.")
-    ax, shares = axes(ax), _by_k(need.ks, need.shares)
-    distance = f"{figure(need.max_distance)} {need.unit}".strip()
+    ax, shares = axes(ax), _by_k(need.ks, need.shares)[: max(2 * need.k, 10)]
     finding = f"{percent(shares[need.k - 1])} of the rows at k = {need.k}"
-    frame(ax, result, None, f"Rows within {distance} of their centre", finding, "share of the rows")
+    frame(
+        ax,
+        result,
+        need.k,
+        f"Rows within {need.reach} of their centre",
+        finding,
+        "share of the rows",
+        (1, len(shares)),
+    )
     as_shares(ax)
     ax.axhline(need.target, color=MUTED, linewidth=0.8, linestyle=(0, (4, 3)))
     draw_line(ax, shares)

@@ -12,7 +12,7 @@ from whichk.fitting.kmeans import checked_ks
 from whichk.plots import curves
 from whichk.plots.agreement import consensus
 from whichk.plots.canvas import new_figure
-from whichk.plots.choices import comparison
+from whichk.plots.choices import comparison, coverage
 from whichk.plots.grid import MARGIN
 from whichk.plots.heatmap import profiles
 from whichk.plots.lineage import clustergram
@@ -26,7 +26,7 @@ MOST_PANELS = 12
 
 def overview(result: Result) -> Figure:
     """The answer; the clusters, their silhouettes and centres; the consensus, and the main curves."""
-    plots: list[Callable[..., Axes]] = [scatter, silhouette_diagram]
+    plots: list[Callable[..., Axes]] = [coverage] * bool(result.coverage) + [scatter, silhouette_diagram]
     plots += [profiles] * (len(result.features) > 2)  # else the scatter plot shows the centres
     methods = sorted(result.curves, key=lambda name: name not in curves.OWN_FIGURES)
     plots += [

@@ -38,7 +38,7 @@ def render(result: Result) -> str:
     environment.filters.update(percent=percent, ink_on=ink_on, score=_score, amount=figure, isolated=isolated)
     beside_figures = tuple(note for curve in result.curves.values() for note in curve.notes)
     notes = [note for note in result.notes if not note.endswith(beside_figures)]
-    is_debatable = result.cut.k > 1 and result.structure != "clear"
+    is_debatable = result.cut.k > 1 and result.structure != "clear" and not result.coverage
     return environment.get_template("report.html").render(
         result=result,
         whole_label=whole_label,
@@ -46,6 +46,7 @@ def render(result: Result) -> str:
         facts=_facts(result),
         warnings=[note for note in notes if is_warning(note)],
         consensus=picture_of(plots.consensus, result, "Which method picks which k"),
+        coverage=result.coverage and picture_of(plots.coverage, result, "Coverage against k", size=CARD),
         clusterings=clusterings(result),
         comparison=is_debatable
         and picture_of(plots.comparison, result, "The neighbouring k compared", size=CARD),
@@ -85,6 +86,8 @@ def _settings(result: Result) -> dict[str, str]:
         "max_cluster_size": request.max_cluster_size,
         "missing": _by_column({name: ", ".join(map(figure, codes)) for name, codes in schema.codes.items()}),
         "column_weights": _by_column({name: figure(weight) for name, weight in schema.weights.items()}),
+        **(request.need._asdict() if request.need else {}),
+        "like": "an earlier model" if result.changes else None,
         "sample_weight": "given" if _is_weighted(result) else None,
         "clusterer": _clusterer(fitter.estimator) if isinstance(fitter, Clusterer) else None,
     }

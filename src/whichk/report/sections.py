@@ -78,7 +78,7 @@ def picture_of(
 def clusterings(result: Result) -> list[Clustering]:
     """The k that is shown and the other candidates; with too few, the methods' picks and neighbours."""
     fewest, most = SWITCH if result.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
-    candidates = [result.cut.k, result.verdict.k, *(k for k, _ in result.candidates)]
+    candidates = [result.cut.k, result.verdict.k, *(k for k, _ in result.candidates if not result.cut.is_cut)]
     ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
     picks = [pick for pick in result.support if ks[0] / 2 <= pick <= 1.5 * ks[0] and not result.cut.is_cut]
     for k in (*picks, *ks_around(result, fewest)):
@@ -150,11 +150,11 @@ def _clustering(at: Result, result: Result) -> Clustering:
 
 
 def _tag(result: Result, k: int) -> str:
-    verdict = result.verdict
+    confidence = dict(result.candidates).get(k)
+    if k == result.cut.k and (result.coverage or result.changes):
+        return "meets your need" if result.coverage else "as in the model"
     if k == result.cut.k and result.is_users_choice:
         return "your choice"
-    if k == verdict.segments and not is_fixed(result):
+    if k == result.verdict.segments and not is_fixed(result):
         return "best effort" if result.structure == "other_shape" else "recommended"
-    if confidence := dict(result.candidates).get(k):
-        return f"{percent(confidence)} likely"
-    return "to compare"
+    return f"{percent(confidence)} likely" if confidence and not result.cut.is_cut else "to compare"
