@@ -220,3 +220,11 @@ def test_coverage_is_drawn_against_k():
     assert target.get_ydata()[0] == 0.9
     with pytest.raises(ValueError, match="max_distance"):
         plots.coverage(noise())
+
+
+def test_an_axis_of_dates_reads_as_dates():
+    days = np.datetime64("2021-07-01") + (10 * CORNERS[:, 1]).astype(int)
+    table = pl.DataFrame({"age": CORNERS[:, 0], "joined": days})
+    ax = drawn(plots.scatter, whichk.choose_k(table, k=4, columns=table.columns, methods=["elbow"]))
+    ticks = np.array([text.get_text() for text in ax.get_yticklabels()], "datetime64[D]")
+    assert ticks[0] <= days.min() < ticks[len(ticks) // 2] < days.max() <= ticks[-1]

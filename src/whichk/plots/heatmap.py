@@ -21,6 +21,7 @@ LIMIT = 2  # standard deviations, at which the colours are full
 SMALLEST = 5.5  # points; cells too narrow for numbers of this size go without
 ROW_HEIGHT, LINE_HEIGHT = 0.3, 0.14  # inches
 MOST_LINES, LINE_LETTERS = 3, 30  # of a name
+NO_VALUE = "\N{EN DASH}"
 
 
 def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
@@ -60,7 +61,7 @@ def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) ->
             linespacing=1.05,
             **name,
         )
-    texts = [[*own, overall] for own, overall in map(averages.texts, features)]
+    texts = [[text or NO_VALUE for text in (*own, overall)] for own, overall in map(averages.texts, features)]
     size = min(size, 0.9 * width / (k + 1) / LETTER / max(len(text) for row in texts for text in row))
     has_numbers = bool(size >= SMALLEST)
     ax.set(xlim=(0, k + has_numbers), ylim=(len(features), 0))

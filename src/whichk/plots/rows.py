@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.scale import FuncScale
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from whichk.plots.canvas import axes
 from whichk.plots.colors import cluster_colors
@@ -26,6 +26,7 @@ from whichk.plots.view import (
     shown_at,
     view_of,
 )
+from whichk.result.digits import is_in_days
 from whichk.result.result import Result
 from whichk.wording import counted, percent
 
@@ -107,6 +108,9 @@ def _column_axes(ax: Axes, result: Result, view: View) -> None:
         if knees is not None and knees[j] > 0:
             _log_axis(axis, knees[j], column)
             text["text"] += " (log scale)"
+        if is_in_days(result.data.schema, j):
+            axis.set_major_locator(MaxNLocator(4, integer=True))
+            axis.set_major_formatter(lambda day, _: str(np.datetime64(int(day), "D")))
         axis.label.set(**text)
 
 

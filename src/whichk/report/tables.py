@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichk.plots.heatmap import LIMIT, deviations, telling_features
+from whichk.plots.heatmap import LIMIT, NO_VALUE, deviations, telling_features
 from whichk.plots.names import whole_label
 from whichk.plots.series import series_of
 from whichk.plots.view import counting_features
@@ -18,7 +18,6 @@ BLOCK = 8  # clusters side by side
 MOST_AVERAGES = 30  # rows
 MOST_CELLS = 3000  # of the centres, which keeps the file small
 BELOW, ABOVE, FULL = "#7560c8", "#e08a24", 150  # the tints, and their greatest opacity out of 255
-NO_VALUE = "\N{EN DASH}"
 
 
 class Cell(NamedTuple):
