@@ -15,13 +15,19 @@ import whichk
 from whichk.cli import main
 from whichk.data import Schema, prepare
 from whichk.data.columns.scalings import Columns
+from whichk.data.table import rows_of
 
 TABLE, GROUP = customers()
 N = len(TABLE)
 rng = np.random.default_rng(0)
 EVERY_KIND = {
     "amount": [rng.lognormal(size=N), rng.poisson(1.5, N)],
-    "measurement": [rng.normal(size=N), rng.normal(170, 8, N).round()],
+    "measurement": [
+        rng.normal(size=N),
+        rng.normal(170, 8, N).round(),
+        (2.54 * rng.normal(67, 3, N).round()).round(),
+        rng.exponential(0.3, N).clip(0, 1),
+    ],
     "rating": [rng.integers(1, 6, N), rng.integers(11, size=N), rng.integers(-3, 4, N)],
     "yes/no": [rng.random(N) < 0.2, rng.choice(["yes", "no"], N), rng.integers(1, 3, N)],
     "category": [rng.choice(["north", "south"], N), CODES["sex"](rng, N), CODES["postcodes"](rng, N)],
@@ -94,9 +100,9 @@ def test_a_declared_category_is_one_hot_however_it_is_stored(stored):
     frame = TABLE.assign(region=GROUP + 1)
     result = whichk.choose_k(frame.astype({"region": stored}), kinds={"region": "category"})
     assert result.features[3:] == ["region=1", "region=2", "region=3"]
-    only_region = frame.assign(age=np.nan, income=np.nan, score=np.nan)
     for other in (int, float, str):
-        assert_array_equal(result.predict(only_region.astype({"region": other})), result.labels)
+        new = rows_of(result.data.schema, frame.astype({"region": other}))
+        assert_array_equal(new.values[:, 3:], np.eye(3)[GROUP])
 
 
 def test_a_category_in_an_array_with_a_code_for_missing():

@@ -115,6 +115,7 @@ def prepare(
     feature_names: Iterable[Any] | None = None,
     sample_weight: Any = None,
     known: Schema | None = None,
+    as_given: bool = False,
     workers: Workers | None = None,
 ) -> Table:
     """Decide which columns of `X` are data, and read them as numbers. `X` is never changed.
@@ -129,6 +130,7 @@ def prepare(
     kinds, missing, column_weights, feature_names : as for `choose_k`
     sample_weight : array of shape (n_rows,) or a column's name, optional
     known : the schema of an earlier model, to be followed
+    as_given : take every number as it is, and give the columns no kinds
     workers : for any pass that deciding about a stream takes
 
     Examples
@@ -142,6 +144,7 @@ def prepare(
     overrides = Overrides.checked(
         kinds, missing, column_weights, lambda key, argument: _find(key, names, argument)
     )
+    overrides = replace(overrides, as_given=as_given)
     left_out = dict.fromkeys(_find(exclude, names, "exclude"), EXCLUDED)
     if isinstance(sample_weight, str):
         name = _find(sample_weight, names, "sample_weight")[0]

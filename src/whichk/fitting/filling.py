@@ -1,5 +1,6 @@
 """Stand-ins for the sample's missing values, for the work that needs whole rows. They must add no shape."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ def row_marks(values: Any) -> np.ndarray:
     """A number for each dense or sparse row. Sorted by it, rows lie alike however the input was ordered."""
     if not isinstance(values, np.ndarray):
         return values @ np.cos(np.arange(values.shape[1]))
-    some = np.nan_to_num(values[:, :: values.shape[1] // MARKED_COLUMNS + 1], nan=np.e)
+    some = np.nan_to_num(values[:, :: values.shape[1] // MARKED_COLUMNS + 1], nan=math.e)
     # Not by a matrix product, whose rounding depends on a row's position.
     return np.einsum("ij,j->i", some, np.cos(np.arange(some.shape[1])))
 

@@ -87,7 +87,7 @@ def sweep(
     """
     wanted, seed, workers = checked_ks(ks), checked_seed(random_state), Workers(n_jobs)
     source = source_of(X)
-    table = prepare(source, columns=source.names, sample_weight=sample_weight, missing=[])
+    table = prepare(source, columns=source.names, sample_weight=sample_weight, as_given=True)
     if table.schema.levels:
         raise ValueError(f"X has text in {listed(list(table.schema.levels))}. Leave it out, or use choose_k.")
     rows = table.rows

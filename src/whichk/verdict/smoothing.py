@@ -116,7 +116,7 @@ def _as_others_tell(points: np.ndarray, space: Space, rng: np.random.Generator) 
     for column in map(list, space.coded):
         others = normalised(np.delete(points, column, axis=1))
         nearest = voters[neighbours(others, others[voters], count, Workers(1))[0]]
-        means = sum(points[:, column][rows] for rows in nearest.T) / count
+        means = np.column_stack([points[nearest, j].mean(axis=1) for j in column])
         misses = np.sqrt(np.square(points[:, column] - means).mean(axis=0))
         noise = np.hypot(0.4 * misses, 0.05 * points[:, column].std(axis=0))
         told[:, column] = means + noise * rng.normal(size=means.shape)

@@ -73,7 +73,7 @@ def nowhere(values: np.ndarray, schema: Schema) -> Iterator[tuple[str, tuple[flo
         halves = values[:, [schema.features.index(name) for name in pair]]
         is_null = (halves == 0).all(axis=1)
         is_alone = ~(np.abs(halves[~is_null]) < 1).any(axis=0)
-        if is_null.any() and not is_null.all() and is_alone.any():
+        if is_null.any() and not np.isnan(halves[~is_null].sum(axis=1)).all() and is_alone.any():
             yield pair[is_alone.argmax()], (0.0,)
 
 
@@ -86,7 +86,7 @@ def blanked(values: Any, schema: Schema) -> Any:
                 check_memory(8 * values.size, "A copy of X without its codes", "Replace them with NaN.")
                 values = values.copy()
             if isinstance(values, np.ndarray):
-                values[np.ix_(rows, features)] = np.nan
+                values[np.flatnonzero(rows)[:, None], features] = np.nan
             else:
                 values.data[rows] = np.nan
     return values

@@ -35,10 +35,17 @@ class Levels(NamedTuple):
         return float(steps[len(steps) // 4])
 
     @property
+    def are_on_grid(self) -> bool:
+        """Most values are whole steps apart; or, after a change of unit and new rounding, about one step."""
+        steps = np.diff(self.values) / self.step
+        is_exact = np.abs(steps - steps.round()) <= (0 if self.are_whole else 0.1)
+        return bool(is_exact.mean() > 0.7 or (len(steps) >= 10 and (np.abs(steps - 1.2) < 0.4).mean() > 0.7))
+
+    @property
     def are_even(self) -> bool:
         """Nearly all rows lie on one unbroken run of equal steps, as ratings and small counts do."""
         runs = np.split(self.counts, np.flatnonzero(np.diff(self.values) > 1.25 * self.step) + 1)
-        return bool(max(run.sum() for run in runs) >= 0.98 * self.counts.sum())
+        return self.are_on_grid and bool(max(run.sum() for run in runs) >= 0.98 * self.counts.sum())
 
     @property
     def have_spread(self) -> bool:
@@ -55,7 +62,7 @@ class Levels(NamedTuple):
             len(hump) == 1 and hump[0] > 0.03 * self.counts.sum() + 3 for hump in humps
         ):
             return False
-        return len(self.values) > 3 and rows >= 0.6 * self.counts.sum()
+        return len(self.values) > 3 and self.are_on_grid and rows >= 0.6 * self.counts.sum()
 
     @property
     def are_labels(self) -> bool:

@@ -7,7 +7,7 @@ from whichk.data.columns.arrays import as_floats, take_columns
 from whichk.data.columns.codes import blanked
 from whichk.data.columns.missing import Words
 from whichk.data.columns.schema import Schema
-from whichk.data.source import Source, is_sparse
+from whichk.data.source import Source, is_sparse, nameless
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,9 +23,8 @@ def read_features(schema: Schema, source: Source) -> tuple[Any, dict[str, Words]
 
     frame = with_categories(pick(source, places, schema.columns), schema)
     reading = read_columns(all_but(frame, schema.levels), source, known=schema)
-    return without_codes(*as_floats(features(frame, reading.numbers, schema.levels)), schema)[
-        0
-    ], reading.words
+    cells = features(frame, reading.numbers, schema.levels)
+    return without_codes(*as_floats(cells), schema)[0], reading.words
 
 
 def without_codes(values: Any, missing: "np.ndarray", schema: Schema) -> tuple[Any, "np.ndarray"]:
@@ -48,9 +47,12 @@ def with_categories(frame: "pl.DataFrame", schema: Schema) -> "pl.DataFrame":
     from whichk.data.columns.frames import categories
 
     def as_text(column: pl.Series) -> pl.Series:
-        text = categories(column).str.replace(r"^(-?\d+)\.0+$", "${1}")
+        text = nameless(categories(column)).str.replace(r"^(-?\d+)\.0+$", "${1}")
         is_code = text.cast(pl.Float64, strict=False).is_in(schema.codes.get(column.name, ()))
-        return text.set(is_code.fill_null(False), None).alias(column.name)
+        return text.set(is_code.fill_null(False), None)
 
-    names = [name for name in schema.declared if name in schema.levels and name in frame.columns]
-    return frame.with_columns(as_text(frame[name]) for name in names) if names else frame
+    if not (names := set(schema.declared).intersection(schema.levels)):
+        return frame
+    return pl.DataFrame(
+        {each.name: as_text(each) if each.name in names else each for each in frame.get_columns()}
+    )

@@ -15,11 +15,12 @@ KINDS = (AMOUNT, MEASUREMENT, RATING, YES_NO, CATEGORY, COORDINATE, DATE, IDENTI
 BLOCK_CELLS = 2**20
 GLANCE_ROWS = 80  # more than a discrete column has values
 REFUNDS = 0.02  # the share of an amount's values that may be negative
+VARIED = 0.39  # the least standard deviation of an amount, over its mean
 TOP_RATING = 10
-LATITUDES = {"lat", "latitude", "latitud", "latitudine", "breite", "breitengrad", "breedtegraad", "enlem"}
-LATITUDES |= {"szerokość", "широта", "纬度", "緯度", "위도"}
-LONGITUDES = {"lon", "lng", "long", "longitude", "longitud", "longitudine", "länge", "laenge", "längengrad"}
-LONGITUDES |= {"laengengrad", "lengtegraad", "boylam", "długość", "долгота", "经度", "経度", "경도"}
+LATITUDES = {"lat", "latitude", "latitud", "latitudine", "breitengrad", "breedtegraad", "enlem"}
+LATITUDES |= {"широта", "纬度", "緯度", "위도"}
+LONGITUDES = {"lon", "lng", "long", "longitude", "longitud", "longitudine", "längengrad"}
+LONGITUDES |= {"laengengrad", "lengtegraad", "boylam", "долгота", "经度", "経度", "경도"}
 
 
 def kinds_of(values: np.ndarray) -> tuple[list[str], dict[int, Levels]]:
@@ -96,7 +97,8 @@ def is_off_the_globe(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
 
 def _on_the_globe(values: np.ndarray, names: Sequence[str], pair: tuple[str, str]) -> bool:
     latitude, longitude = (values[:, names.index(name)] for name in pair)
-    return bool(is_off_the_globe(latitude, longitude).mean() <= 0.01)  # a typing error makes no difference
+    is_whole, is_off = ~np.isnan(latitude + longitude), is_off_the_globe(latitude, longitude)
+    return bool(is_off.sum() < 0.01 * is_whole.sum())  # a typing error makes no difference
 
 
 def _plainly_measured(values: np.ndarray) -> np.ndarray:
@@ -120,6 +122,8 @@ def _is_amount(ordered: np.ndarray) -> bool:
     """Hardly ever negative, and so varied that its large values are several times its small ones."""
     if np.searchsorted(ordered, 0) >= REFUNDS * len(ordered) or ordered[-1] <= 0:
         return False
+    if ordered[-1] == 1 == ordered[-1 - len(ordered) // 100] and len(ordered) >= 100:  # a share, often full
+        return False
     some = ordered[len(ordered) // 400 : len(ordered) - len(ordered) // 400 : len(ordered) // 1000 + 1]
     some = some.astype(np.float64) / max(float(np.abs(some).max()), np.finfo(float).tiny)
-    return bool(some @ some * len(some) >= (1 + 0.35**2) * some.sum() ** 2)
+    return bool(some @ some * len(some) >= (1 + VARIED**2) * some.sum() ** 2)

@@ -19,6 +19,7 @@ class Overrides:
     weights: dict[str, float] = field(default_factory=dict)
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
     other_codes: tuple[float, ...] | None = None  # for the columns that `codes` lacks; None to recognise them
+    as_given: bool = False  # for plain k-means, which needs no kinds and takes every number as it is
 
     @classmethod
     def checked(cls, kinds: Any, missing: Any, column_weights: Any, find: Finder) -> "Overrides":

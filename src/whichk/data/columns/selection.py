@@ -16,7 +16,7 @@ from whichk.data.columns.overrides import Overrides
 from whichk.data.columns.schema import Schema
 from whichk.data.errors import OptionError
 from whichk.data.source import Source, is_sparse
-from whichk.wording import column_label
+from whichk.wording import column_label, shown
 
 
 class Selection(NamedTuple):
@@ -29,14 +29,8 @@ class Selection(NamedTuple):
 def select(source: Source, schema: Schema, overrides: Overrides, *, forced: bool) -> Selection:
     """Of the columns that `schema` still has. `forced` columns all stay, whatever they look like."""
     if not forced:
-        schema = without(
-            schema,
-            {
-                name: kind
-                for name, kind in overrides.kinds.items()
-                if kind in (DATE, IDENTIFIER) and name not in schema.left_out
-            },
-        )
+        kinds = {name: overrides.kinds[name] for name in schema.columns if name in overrides.kinds}
+        schema = without(schema, {name: kind for name, kind in kinds.items() if kind in (DATE, IDENTIFIER)})
     declared = tuple(name for name in schema.columns if name in overrides.kinds)
     known = {name: overrides.kinds[name] for name in declared}
     given = {name: codes for name in schema.columns if (codes := overrides.codes_for(name))}
@@ -51,6 +45,9 @@ def select(source: Source, schema: Schema, overrides: Overrides, *, forced: bool
     else:
         cells = take_columns(source.table, places)
     values, missing = as_floats(cells)
+    if overrides.as_given:
+        _check_filled(schema, (missing == values.shape[0]) & (not is_sparse(values)))
+        return Selection(schema, values, Missing(missing, 0, words), notes)
     schema = with_codes(schema, values, overrides)
     values, missing = without_codes(values, missing, schema)
     if not is_sparse(values):
@@ -85,6 +82,7 @@ def without(schema: Schema, reasons: dict[str, str]) -> Schema:
 def _from_frame(
     source: Source, places: list[int], schema: Schema, *, forced: bool
 ) -> tuple[Schema, np.ndarray, dict[str, Words], list[str]]:
+    from whichk.data.columns.dates import ORDERS
     from whichk.data.columns.frames import features, levels_of, pick, read_columns
 
     frame, known = pick(source, places, schema.columns), schema.kinds
@@ -93,41 +91,30 @@ def _from_frame(
     others = dict(reading.others)
     # Dates and zero-padded codes are numbers only for a user who wants them.
     if not forced and (wanted := [name for name in others if name in known]):
-        again = read_columns(frame[wanted], source, forced=True)
+        again = read_columns(all_but(frame, set(frame.columns).difference(wanted)), source, forced=True)
         others = {name: why for name, why in others.items() if name not in again.numbers}
         for part in ("numbers", "spellings", "units", "words"):
             getattr(reading, part).update(getattr(again, part))
-    dates = {name: DATE for name in reading.numbers if _holds_dates(reading.spellings.get(name))}
+    dates = {name: DATE for name in reading.numbers if reading.spellings.get(name) in ORDERS}
     categories += [name for name in others if forced or name in known]
     schema = replace(schema, spellings=reading.spellings, units=reading.units, kinds=dates | known)
     frame = with_categories(frame, replace(schema, levels=dict.fromkeys(categories, ())))
     levels = {name: levels_of(frame[name]) for name in schema.columns if name in categories}
-    for name, values in levels.items():
-        if not values:
-            _refuse_empty(name)
-        if (kind := known.get(name, CATEGORY)) not in (CATEGORY, IDENTIFIER) and (kind, len(values)) != (
-            YES_NO,
-            2,
-        ):
-            raise ValueError(
-                f"{column_label(name)} holds text, such as {values[0][:20]!r}, so it cannot be of the kind "
-                f"{kind}. Make it a category, or leave it out."
-            )
-    schema = without(
-        replace(schema, levels=levels), {name: others[name] for name in others if name not in levels}
-    )
-    return (
-        schema,
-        features(all_but(frame, schema.left_out), reading.numbers, levels),
-        reading.words,
-        reading.notes,
-    )
+    for name in levels:
+        _check_levels(name, levels[name], known.get(name, CATEGORY))
+    unused = {name: reason for name, reason in others.items() if name not in levels}
+    schema = without(replace(schema, levels=levels), unused)
+    return schema, features(all_but(frame, unused), reading.numbers, levels), reading.words, reading.notes
 
 
-def _holds_dates(spelling: str | None) -> bool:
-    from whichk.data.columns.dates import ORDERS
-
-    return spelling in ORDERS
+def _check_levels(name: str, levels: tuple[str, ...], kind: str) -> None:
+    if not levels:
+        _refuse_empty(name)
+    if kind not in (CATEGORY, IDENTIFIER) and not (kind == YES_NO and len(levels) <= 2):
+        raise ValueError(
+            f'{column_label(name)} holds text, such as "{shown(levels[0], 20)}", so it cannot be of the kind '
+            f"{kind}. Make it a category, or leave it out."
+        )
 
 
 def _measurements(
@@ -137,8 +124,7 @@ def _measurements(
     reasons = roles.not_measurements(values, schema.features, missing, named=schema.named)
     wanted = np.zeros(len(missing), bool) | forced
     wanted[schema.features_of(schema.declared)] = True
-    if len(empty := np.flatnonzero(wanted & (missing == len(values)))):
-        _refuse_empty(schema.columns[schema.sources[empty[0]]])
+    _check_filled(schema, wanted & (missing == len(values)))
     if not reasons:
         return schema, values, missing
     suspects = [j for j, name in enumerate(schema.features) if name in reasons]
@@ -168,6 +154,11 @@ def _weights(schema: Schema, overrides: Overrides) -> dict[str, float]:
     if len(weights) == len(schema.columns) and not any(weights.values()):
         raise ValueError("Every column's weight is zero. Give at least one a weight above zero.")
     return weights
+
+
+def _check_filled(schema: Schema, is_empty: np.ndarray) -> None:
+    if is_empty.any():
+        _refuse_empty(schema.columns[schema.sources[is_empty.argmax()]])
 
 
 def _refuse_empty(name: str) -> None:

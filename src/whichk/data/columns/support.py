@@ -58,11 +58,14 @@ def support_of(values: np.ndarray, weights: np.ndarray, schema: Schema) -> Suppo
     for scale in map(schema.features_of, schema.shared_scales):
         if support.weights[scale].any():
             support.weights[scale], support.coded[scale] = 1, False
-    is_measured = ~np.isin(schema.sources, list(discrete)) & (np.ptp(values, axis=0) > 0)
-    if not is_measured.any():  # then yes/no columns and ratings are the measurements
+    counts = np.ptp(values, axis=0) > 0
+    counts[schema.features_of(name for name, weight in schema.weights.items() if not weight)] = False
+    if not (
+        counts & ~np.isin(schema.sources, list(discrete))
+    ).any():  # then yes/no columns and ratings are the measurements
         support.coded[:] &= support.unordered
         support.weights[~support.unordered] = 1
-    if not support.weights[np.ptp(values, axis=0) > 0].any():
+    if not support.weights[counts].any():
         support.weights[:] = 1
     return support
 

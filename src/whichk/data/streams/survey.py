@@ -8,7 +8,7 @@ import polars as pl
 
 from whichk.data.columns.frames import categories, pick
 from whichk.data.limits import MAX_CATEGORIES, check_memory
-from whichk.data.source import Source, is_sparse
+from whichk.data.source import Source, is_sparse, nameless
 from whichk.data.streams.stream import Stream, stacked
 from whichk.engines.threads import Workers
 
@@ -25,7 +25,9 @@ def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> 
         return glance
     frame = pick(glance, range(len(glance.names)), glance.names)
     height = max(map(len, rare))
-    more = pl.DataFrame([column.extend_constant(None, height - len(column)) for column in rare])
+    more = pl.DataFrame(
+        {each.name: nameless(each).extend_constant(None, height - len(each)) for each in rare}
+    )
     return replace(glance, cells=stacked([frame, more]))
 
 
@@ -71,4 +73,4 @@ def _present(column: pl.Series) -> pl.Series:
 
 
 def _first(column: pl.Series, most: int) -> pl.Series:
-    return column.unique().sort().head(most)
+    return nameless(column).unique().sort().head(most).alias(column.name)
