@@ -237,3 +237,19 @@ def test_tiny_tables_are_described(X):
     assert sum(profile.size for profile in result.profiles) == len(X)
     assert len(json.loads(result.to_json())["clusters"]) == len(result.rules) == result.segments
     assert all(map(repr, (result, result.profiles, result.averages, result.comparison)))
+
+
+def test_an_outlier_is_no_trait_of_sparse_rows():
+    rng, topic = np.random.default_rng(0), np.arange(300) % 3
+    counts = rng.poisson(0.05 + 3 * (np.arange(30) // 2 == topic[:, None])).astype(float)
+    counts[7, 20] = 5000
+    result = whichk.choose_k(sparse.csr_array(counts), k=3, scale="none")
+    assert sorted(int(trait.feature) for traits in result.traits for trait in traits) == list(range(6))
+
+
+def test_a_dominant_cluster_gets_a_rule_too():
+    X = np.random.default_rng(0).normal(size=(500, 2)) + 20 * (np.arange(500) < 15)[:, None]
+    assert [(rule.right, rule.others) for rule in whichk.choose_k(X, k=2, **QUICK).rules] == [
+        (485, 0),
+        (15, 0),
+    ]

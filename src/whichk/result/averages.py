@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichk.data.columns import kinds
-from whichk.data.columns.space import Space, moments
+from whichk.data.columns.space import Space
 from whichk.fitting.passes import group_means
 from whichk.result import digits, robust
 from whichk.result.members import Members, dense_columns
@@ -106,7 +106,7 @@ class Averages:
         others = 1 - _ratio(self._sums.present, self._sums.present.sum(axis=0))
 
         def in_spreads(means: np.ndarray, values: Any, some: Any) -> np.ndarray:
-            spread = robust.spreads(values, weights) if self._is_dense else moments(values, weights)[1]
+            spread = robust.spreads(values, weights)
             return np.nan_to_num(_ratio(means[:-1] - means[-1], others[:, some] * spread))
 
         effects, knees = in_spreads(figures, values, slice(None)), members.fits.space.knees
@@ -119,9 +119,7 @@ class Averages:
             by_figures = in_spreads(space.apply(figures[:, logged]), logs, logged)
             in_logs = np.minimum(side * by_rows, side * by_figures)
             effects[:, logged] = side * np.maximum(side * effects[:, logged], in_logs)
-        differences = self.shown - self.overall
-        goes_round = (self.statistics == CENTRE) & (np.abs(differences) > 180)
-        return np.where((np.sign(effects) == np.sign(differences)) & ~goes_round, effects, 0)
+        return np.where(np.sign(effects) == np.sign(self.shown - self.overall), effects, 0)
 
     def label(self, j: int) -> str:
         """The feature's name, with the value whose share is shown if the name does not tell."""
@@ -201,22 +199,18 @@ class Averages:
     def _calm(self) -> tuple[Any, np.ndarray, np.ndarray]:
         """The sample with extremes drawn in, its (k + 1) means, and the features whose true means mislead."""
         members, weights = self._members, self._members.inlier_weights
-        if not self._is_dense:  # most cells are 0, and so would be the medians
-            return (
-                members.observed,
-                np.vstack([self.mean, self.overall_mean]),
-                np.zeros(len(self._kinds), bool),
-            )
-        values = robust.drawn_in(members.observed, members.labels, weights > 0, members.k)
-        means = self._sample_means(values)
-        own = [
-            robust.spreads(values[rows], weights[rows]) for rows in robust.groups(members.labels, members.k)
-        ]
-        spread = np.maximum(own, robust.spreads(values, weights))
+        if self._is_dense:
+            values = robust.drawn_in(members.observed, members.labels, weights > 0, members.k)
+            groups = robust.groups(members.labels, members.k)
+            own: Any = [robust.spreads(values[rows], weights[rows]) for rows in groups]
+        else:  # among zeros any value looks extreme, so only the outliers are set aside
+            values, own = members.observed, 0
+        means, spread = self._sample_means(values), np.maximum(own, robust.spreads(values, weights))
         n_rows = np.bincount(members.labels, minlength=members.k)[:, None]
         room = (MISLEADING + 2 / np.sqrt(np.maximum(n_rows, 1))) * spread
-        is_moved = (np.abs(self.mean - means[:-1]) > room) & (spread > 0) & ~self.lacks
-        return values, means, is_moved.any(axis=0)
+        is_moved = (np.abs(self.mean - means[:-1]) > room) & ~self.lacks
+        can_tell = spread > 0 if self._is_dense else (members.study.outliers @ abs(values)) > 0
+        return values, means, (is_moved & can_tell).any(axis=0)
 
 
 def _counted_values(members: Members) -> dict[int, float]:

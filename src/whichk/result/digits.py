@@ -42,7 +42,7 @@ def exactly(value: float, schema: Schema, j: int) -> str:
 
 def rows(size: float) -> str:
     """A number of rows, which weights can make a fraction."""
-    return f"{figure(size)} row{'s' * (size != 1)}"
+    return f"{figure(size)} {'weighted ' * bool(size % 1)}row{'s' * (size != 1)}"
 
 
 def shares(values: np.ndarray) -> list[str]:

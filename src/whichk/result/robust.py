@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from whichk.data.columns.space import moments
 from whichk.result.members import dense_columns
 
 EXTREME = 0.01  # the share of a cluster's values at either end that is drawn in
@@ -54,8 +55,10 @@ def drawn_in(values: np.ndarray, labels: np.ndarray, counts: np.ndarray, k: int)
     return calm
 
 
-def spreads(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def spreads(values: Any, weights: np.ndarray) -> np.ndarray:
     """Each column's standard deviation, over the values that it has."""
+    if not isinstance(values, np.ndarray):
+        return moments(values, weights)[1]
     values, weights = values[weights > 0], weights[weights > 0]
     if not len(values):
         return np.zeros(values.shape[1])

@@ -149,6 +149,8 @@ class _Grower:
         return passing
 
     def _score(self, splits: Sequence[Split]) -> float:
+        if not splits:  # which would fit a dominant cluster well, and say nothing
+            return 0.0
         passing = self._passing(splits)
         return float(2 * (self._own @ passing) / (self._own.sum() + self._weights @ passing))
 

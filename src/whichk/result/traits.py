@@ -8,11 +8,12 @@ import numpy as np
 from whichk.data.columns import kinds
 from whichk.result.averages import MEDIAN, SHARE, Averages
 from whichk.result.members import Members
-from whichk.wording import listed
+from whichk.wording import column_label, listed
 
 MOST_TRAITS, CANDIDATES = 3, 12
 ECHO, GLANCE_ROWS = 0.8, 500  # the rank correlation from which two columns say the same; rows that show it
 LEAST_EFFECT = 0.5  # standard deviations
+LEAST_OF_BEST = 0.1  # how much weaker than the first a trait of sparse rows may be
 SLIGHT_EFFECT = 0.2  # which is told of a cluster that has no larger one
 
 Parts = tuple[str, str, str]  # a phrase around a column's name, which may run from right to left
@@ -47,6 +48,7 @@ def traits_of(members: Members, averages: Averages) -> list[tuple[Trait, ...]]:
     else:  # among sparse counts such as words, the largest effects are those of the rarest, which say little
         factors = members.fits.space.factors
         strengths = (averages.shown - averages.overall) * (1 if factors is None else factors)
+        strengths *= strengths >= LEAST_OF_BEST * strengths.max(axis=1, keepdims=True)
     strengths[:, list(members.fits.space.muted)] = 0
     return [
         tuple(_trait(members, averages, cluster, j) for j in _most_telling(members, strength))
@@ -74,7 +76,9 @@ def lacked_by(members: Members, averages: Averages) -> list[tuple[str, ...]]:
 
 def in_words(traits: Sequence[Trait], lacks: Sequence[str] = ()) -> str:
     phrases = [*map(str, traits)] or ["near the average in every column" + " that it has" * bool(lacks)]
-    return ", ".join(phrases) + (f"; values missing for {listed(lacks, MOST_TRAITS)}" if lacks else "")
+    return ", ".join(phrases) + (
+        f"; values missing for {listed([*map(column_label, lacks)], MOST_TRAITS)}" if lacks else ""
+    )
 
 
 def _trait(members: Members, averages: Averages, cluster: int, j: int) -> Trait:
