@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from whichk.engines.rows import ArrayRows
-from whichk.engines.threads import single_threaded_blas
 from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
 from whichk.fitting.guards import check_room
 from whichk.fitting.kmeans import lifted
@@ -45,9 +44,8 @@ def saved_centers(fits: Fits, study: Study, sample: Sample) -> dict[int, np.ndar
     by_k, numbers = dict(fits.by_k), sum(study.unions) * sample.values.shape[1]
     if 0 < numbers <= min(MOST_SAVED_NUMBERS, SAVING_BUDGET / sample.n_rows):
         filler = _Filler(fits, study, sample)
-        with single_threaded_blas():
-            for k in study.unions:
-                by_k |= filler.skipped(k)
+        for k in study.unions:
+            by_k |= filler.skipped(k)
     return {k: by_k[k].centers for k in sorted(by_k)}
 
 
