@@ -11,7 +11,7 @@ from whichk.data.columns.space import Space
 from whichk.fitting.passes import group_means
 from whichk.result import digits, robust
 from whichk.result.members import Members, dense_columns
-from whichk.wording import cross_table, percent, shown, wrapped
+from whichk.wording import cross_table, percent, shown
 
 MEAN, MEDIAN, SHARE, CENTRE = "mean", "median", "share", "centre"
 MISLEADING = 0.2  # standard deviations by which extreme values may move a mean, beyond what chance does
@@ -142,26 +142,18 @@ class Averages:
     def as_text(self, names: Sequence[str]) -> str:
         """A table with a line for each feature and each total. Of very many, those that differ most."""
         features = np.sort(np.argsort(-np.abs(self.effects).max(axis=0), kind="stable")[:MOST_ROWS]).tolist()
-        rows = [["", *(shown(name, 20) for name in names), "All rows"]]
+        header = ["", *(shown(name, 20) for name in names), "All rows"]
+        rows, totals = [header], [header]
         for j in features:
-            own, overall = self.texts(j)
-            rows.append(
-                [
-                    f"{self.label(j)}{f' ({self.statistics[j]})' * (self.statistics[j] in (MEDIAN, CENTRE))}",
-                    *own,
-                    overall,
-                ]
-            )
-        totals = [
-            [self.label(j), *map(percent, self.share_of_total[:, j]), "100%"]
-            for j in features
-            if not np.isnan(self.share_of_total[0, j])
-        ]
-        left_out = f", in the {MOST_ROWS} of {len(self._kinds):,} columns that differ most" * (
-            len(self._kinds) > MOST_ROWS
-        )
-        text = f"{wrapped(f'Means, and shares of the rows{left_out}', '')}\n{cross_table(rows)}"
-        return text + (f"\n\nShare of each total\n{cross_table([rows[0], *totals])}" if totals else "")
+            (own, overall), statistic = self.texts(j), self.statistics[j]
+            rows.append([self.label(j) + f" ({statistic})" * (statistic in (MEDIAN, CENTRE)), *own, overall])
+            if not np.isnan(self.share_of_total[0, j]):
+                totals.append([self.label(j), *map(percent, self.share_of_total[:, j]), "100%"])
+        title = "Means" + ", and shares of the rows" * bool(self._counted)
+        if len(self._kinds) > MOST_ROWS:
+            title += f": the {MOST_ROWS} of {len(self._kinds):,} columns that differ most"
+        tables = {title: rows, "Share of each total": totals}
+        return "\n\n".join(f"{title}\n{cross_table(rows)}" for title, rows in tables.items() if rows[1:])
 
     def __repr__(self) -> str:
         return self.as_text([str(label) for label in range(self._members.k)])
