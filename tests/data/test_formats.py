@@ -25,6 +25,7 @@ JSON = {
     "indented": TABLE.to_json(indent=2),
     "named columns": NAMED.to_json(),
     "named index": NAMED.to_json(orient="index"),
+    "by name": json.dumps({f"shop {i}": row | {"tags": [{"a": "b"}]} for i, row in enumerate(RECORDS)}),
     "lists": json.dumps(TABLE.to_dict("list")),
     "wrapped": json.dumps({"status": 200, "result": {"count": 300, "rows": RECORDS}}),
     "nested": json.dumps([{"age": row["age"], "money": row | {"age": "x"}} for row in RECORDS]),
@@ -34,6 +35,10 @@ JSON = {
 @pytest.mark.parametrize("form", JSON)
 def test_json_in_any_layout(form):
     assert_array_equal(numbers(JSON[form]), TABLE)
+
+
+def test_json_of_one_column():
+    assert_array_equal(numbers(TABLE.income.to_json()), TABLE[["income"]])
 
 
 def test_a_lone_record_is_one_row():

@@ -54,6 +54,14 @@ def test_new_rows_get_no_mark_that_the_old_ones_did_not_show():
         rows_of(schema, opened("age;income\n25;30.125"))
 
 
+def test_two_points_show_thousands():
+    assert numbers("amount;age\n3.225.350;25\n1.447.565;30\n384.868;35")[:, 0].tolist() == [
+        3225350,
+        1447565,
+        384868,
+    ]
+
+
 def test_hundreds_beside_them_show_thousands():
     amounts = TABLE.income // 40
     text = "\n".join(["amount\tage", *(f"{amount:,}\t30".replace(",", ".") for amount in amounts)])
@@ -98,6 +106,7 @@ def test_quotes_after_a_backslash():
     [
         ("age,income,score", lambda i, a, b, c: f"{a},{b:,},{c}", 2),
         ("id,income,score", lambda i, a, b, c: f"{i},{b:,},{c}", 2),
+        ("id,age,income,score", lambda i, a, b, c: f"{a},{b},{c}", 2),
         ("id,score", lambda i, a, b, c: f"{i},{c}".replace(".", ","), 2),
         ("age,income,score,", lambda i, a, b, c: f"{a},{b:,},{c},", 2),
         ("age,income,score", lambda i, a, b, c: f"{a},{b:,}," if i == 40 else f"{a},{b},{c}", 42),

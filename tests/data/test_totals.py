@@ -31,12 +31,18 @@ def test_in_any_language(label):
         ([], [TABLE.sum(), TABLE.mean().round(2)]),
         ([], [TABLE.mean().round(2), TABLE.sum()]),
         ([], [TABLE.sum().round()]),
+        ([], [[300, TABLE.income.sum(), 9.9]]),
     ],
-    ids=["on top", "sums and means", "then means", "after means", "rounded"],
+    ids=["on top", "sums and means", "then means", "after means", "rounded", "one sum"],
 )
 def test_in_other_places_and_forms(above, below):
     rows = [[line for row in rows for line in lines(row, "Kaikki")] for rows in (above, below)]
     assert_array_equal(numbers(["name,a,b,c", *rows[0], *lines(TABLE), *rows[1]]), TABLE)
+
+
+def test_in_a_pivot_table():
+    rows = [line for part in np.split(TABLE.values, 3) for line in lines(part.sum(0), "North") + lines(part)]
+    assert_array_equal(numbers(["name,a,b,c", *rows, *lines(TABLE.sum(), "Kaikki")]), TABLE)
 
 
 @pytest.mark.parametrize("label", ["Total", "Average"])

@@ -149,7 +149,7 @@ def interpret(text: pl.Series, comma: pl.Series | bool = False) -> pl.DataFrame:
             yes_no=odd.str.to_lowercase().replace_strict(YES_NO, default=None, return_dtype=pl.Float64),
         )
         cells = cells.with_columns(bare=bare(odd).fill_null(cell) if cells["odd"].count() else cell)
-    has_marks = bared.str.contains(",", literal=True) | pl.col("comma")
+    has_marks = bared.str.contains(r",|\..*\.") | pl.col("comma")
     cells = cells.with_columns(marked=pl.when(has_marks).then(bared))
     spelled = plain(pl.col("marked"), pl.col("comma")).fill_null(bared) if cells["marked"].count() else bared
     return cells.select(cell, bared, "yes_no", number=spelled.cast(pl.Float64, strict=False))

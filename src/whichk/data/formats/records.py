@@ -12,6 +12,7 @@ from whichk.wording import listed, shown
 
 COMMENT = r"(?://|#|```).*"
 AS_RECORDS = 'Save it as a list of records, one object for each row: in pandas, orient="records".'
+MANY_KEYS = 20  # an object with so many is no mere wrapper
 DEEPEST = 4  # objects that are wrapped round the rows
 
 
@@ -58,9 +59,11 @@ def _unwrapped(whole: dict[str, Any], name: str) -> tuple[Any, Any]:
     values, names, rows = list(whole.values()), whole.get("columns"), whole.get("data")
     if isinstance(names, list) and _is_rows(rows) and all(len(row) == len(names) for row in rows):  # type: ignore[union-attr]
         return dict(zip(unique_names(names), zip(*rows, strict=True), strict=True)), ()  # type: ignore[misc]
-    if values and all(isinstance(value, dict) for value in values) and not any(_lists_of_rows(whole)):
+    lists, is_long = dict(_lists_of_rows(whole)), len(whole) >= MANY_KEYS
+    if values and all(isinstance(value, dict) for value in values) and (is_long or not lists):
         return _keyed(whole, name)
-    lists = dict(_lists_of_rows(whole))
+    if is_long and _are_row_keys(whole):  # one column, or a list of numbers for each row
+        return values, ()
     is_columns = bool(values) and all(isinstance(value, list) for value in values)
     if is_columns and len(set(map(len, values))) == 1 and len(lists) < len(values):
         return whole, ()
@@ -69,7 +72,7 @@ def _unwrapped(whole: dict[str, Any], name: str) -> tuple[Any, Any]:
         if any(
             10 * len(other) > len(lists[longest])
             for key, other in lists.items()
-            if key != longest and _is_long(other)
+            if key != longest and _has_numbers(other)
         ):
             raise ValueError(
                 f"{name} holds several tables: {listed(list(lists))}. Keep just one list of records."
@@ -82,7 +85,7 @@ def _unwrapped(whole: dict[str, Any], name: str) -> tuple[Any, Any]:
     return [whole], ()
 
 
-def _is_long(rows: list[Any]) -> bool:
+def _has_numbers(rows: list[Any]) -> bool:
     """Whether it is more than a list of the columns or the like: some row has a number."""
     cells = (cell for row in rows[:20] for cell in (row.values() if isinstance(row, dict) else row))
     return any(type(cell) in (int, float) for cell in cells)

@@ -50,7 +50,7 @@ class TextTable:
                 notes.append("Skipped lines that start with #.")
         rows = np.flatnonzero(keep)
         cells, lengths = cells if keep.all() else cells.filter(keep), lengths[rows]
-        if (shifted := self._first_shifted(cells, lengths)) is not None:
+        if (shifted := self._first_shifted(cells, lengths, first_line == self.first_line)) is not None:
             length, width = int(lengths[shifted]), self.width
             line = first_line + body.line_of(int(rows[shifted])) + 1
             raise splitting.ragged(
@@ -60,13 +60,15 @@ class TextTable:
             notes.append(UNEVEN)
         return cells, [*body.notes, *notes]
 
-    def _first_shifted(self, cells: pl.DataFrame, lengths: np.ndarray) -> int | None:
+    def _first_shifted(self, cells: pl.DataFrame, lengths: np.ndarray, is_first: bool) -> int | None:
         if self.header and len(self.header) < self.width:  # only empty cells may lie beyond the names
             beyond = np.flatnonzero(~extent.blank_rows(cells[:, _n_named(self.header) :]).to_numpy())
             if len(beyond):
                 return int(beyond[0])
         if self.width == 1 or (lengths == self.width).all():
             return None
+        if is_first and self.header and lengths.max() < _n_named(self.header):
+            return 0  # no row shows where each column's cells belong
         return first_shifted(cells, lengths, with_decimal(self.dialect, glance_at(cells)))
 
 

@@ -4,32 +4,31 @@ A row is a total if most of its numbers are the sums of a run of rows beside it,
 have made them so. Subtotals form a chain from one end of the table, so one pass finds them, also in a stream.
 """
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from whichk.data.dialect import COMMA, Dialect
 from whichk.data.formats import marks, numbers
+from whichk.data.formats.sums import (
+    END_ROWS,
+    MEAN_LABEL,
+    SUM,
+    SUM_LABEL,
+    Cells,
+    Chain,
+    Piece,
+    has_label,
+    near,
+)
 from whichk.wording import counted
 
-LABEL = re.compile(
-    r"(?i)\b(grand|sub|zwischen)?(totals?|totale|totaal|sum|summe|gesamt\w*|somme|suma|average|mean)\b"
-)
 MOST_COLUMNS = 24  # of numbers, from the left
-HEAD_ROWS, END_ROWS = 1000, 12
-ROUNDING = 0.01  # of a sum, as when its terms are shown with fewer places than they have
-# The chances of a coincidence below which a row joins the chain, a chain that reaches the table's end is
-# believed, and any chain is.
-SUSPECT, CLOSING, CERTAIN = 1e-3, 1e-4, 1e-8
-# A label such as "Total" makes a row so much likelier to be one, if its sums are at least this unlikely.
-LABEL_WEIGHT, LABELLED_SUSPECT = 1e-3, 0.05
-SUM, SIZE, NONZERO, FILLED = range(4)  # what is added up for each column
+HEAD_ROWS = 1000  # a longer table is added up only if something suggests totals
 
 Part = Callable[[], pl.DataFrame]
-Cells = Callable[[int], tuple[Any, ...]]  # those of a row
 
 
 class _Columns(NamedTuple):
@@ -37,7 +36,7 @@ class _Columns(NamedTuple):
 
     places: list[int]
     commas: list[bool]
-    steps: np.ndarray  # between neighbouring values: sums of coarse values often meet by chance
+    steps: np.ndarray  # between neighbouring values
 
     def values(self, frame: pl.DataFrame) -> np.ndarray:
         columns = {place: frame.to_series(place) for place in self.places}
@@ -49,12 +48,6 @@ class _Columns(NamedTuple):
         for j in set(range(len(self.places))).difference(texts):
             values[:, j] = columns[self.places[j]].cast(pl.Float64).to_numpy()
         return np.where(np.abs(values) < 1e100, values, np.nan)
-
-
-class _Link(NamedTuple):
-    row: int
-    chance: float
-    is_sum: bool  # rather than a row of means without a label
 
 
 def total_rows(
@@ -71,28 +64,38 @@ def total_rows(
         whole = parts[0]()
         only = whole, head if len(whole) == len(head) else columns.values(whole)
 
-    def pieces(step: int) -> Iterator[tuple[Cells, np.ndarray, bool]]:
+    def pieces(step: int, n_passed: int = 0) -> Iterator[Piece]:
+        """From the top or the bottom, where the numbers of the first `n_passed` rows are passed over."""
         for i, part in enumerate(parts[::step]):
             frame, values = only if len(parts) == 1 else (cells := part(), columns.values(cells))
-            yield _rows_of(frame, step), values[::step], i == len(parts) - 1
+            values = values[::step]
+            if n_passed and not i:
+                values = np.where(np.arange(len(values))[:, None] < n_passed, np.nan, values)
+            yield _rows_of(frame, step), values, i == len(parts) - 1
 
-    for step in 1, -1:  # totals below their rows, or above them
-        chain = _Chain(columns.steps, pieces(step))
+    def chain_of(step: int, n_passed: int = 0) -> Chain:
+        chain = Chain(columns.steps, pieces(step, n_passed))
         if chain.links and not chain.believed():  # a coincidence may have hidden the grand total
-            chain = _Chain(columns.steps, pieces(step), only_last=True)
-        if chain.believed():
-            return _skipped(chain, step)
+            return Chain(columns.steps, pieces(step, n_passed), only_last=True)
+        return chain
+
+    if (down := chain_of(1)).believed():
+        totals = np.array([link.row for link in down.links])
+        return _skipped(totals, down.spacers, down)
+    # A pivot table has each subtotal above its rows, and last of all a total of half of everything else.
+    last = down.last_values
+    is_pivot = last.any() and 2 * near(3 * last, down.running[SUM]).sum() >= np.count_nonzero(last)
+    if (up := chain_of(-1, (down.n_rows - down.last_row) * bool(is_pivot))).believed():
+        totals = [up.n_rows - 1 - link.row for link in up.links[::-1]] + [down.last_row] * bool(is_pivot)
+        return _skipped(np.array(totals), [up.n_rows - 1 - row for row in up.spacers], down)
     return none
 
 
-def _skipped(chain: "_Chain", step: int) -> tuple[np.ndarray, list[str]]:
+def _skipped(totals: np.ndarray, spacers: list[int], down: Chain) -> tuple[np.ndarray, list[str]]:
     """The totals, the blank rows that set them apart, and any footnotes below the last."""
-    totals = np.array([link.row for link in chain.links])
-    n_below = chain.n_rows - 1 - chain.last_row
-    n_below *= step > 0 and totals[-1] == chain.last_row and n_below <= END_ROWS
-    rows = np.unique(np.r_[totals, chain.spacers, chain.n_rows - n_below : chain.n_rows]).astype(int)
-    if step < 0:
-        totals, rows = chain.n_rows - 1 - totals[::-1], chain.n_rows - 1 - rows[::-1]
+    n_below = down.n_rows - 1 - down.last_row
+    n_below *= totals[-1] == down.last_row and n_below <= END_ROWS
+    rows = np.unique(np.r_[totals, spacers, down.n_rows - n_below : down.n_rows]).astype(int)
     above = totals[0] - np.searchsorted(rows, totals[0])
     # Not by its label, which a report must not show.
     place = f"below data row {above:,}" if above else "above the data"
@@ -101,9 +104,11 @@ def _skipped(chain: "_Chain", step: int) -> tuple[np.ndarray, list[str]]:
 
 
 def _kept_note(glance: pl.DataFrame) -> list[str]:
-    cells = (cell for row in glance[-1:, :MOST_COLUMNS].rows() for cell in row if isinstance(cell, str))
+    words = [
+        cell.strip(" :") for row in glance[-1:, :MOST_COLUMNS].rows() for cell in row if isinstance(cell, str)
+    ]
     note = "The last row is named like a total, but the other rows do not add up to it, so it was kept."
-    return [note] * any(LABEL.fullmatch(cell.strip(" :")) for cell in cells)
+    return [note] * any(label.fullmatch(word) for label in (SUM_LABEL, MEAN_LABEL) for word in words)
 
 
 def _numeric(
@@ -144,132 +149,10 @@ def _is_suspect(glance: pl.DataFrame, columns: _Columns, head: np.ndarray) -> bo
     usual = [np.quantile(np.abs(c[np.abs(c) > 0]), 0.9) if (np.abs(c) > 0).any() else 0 for c in head.T]
     return bool(
         (np.abs(columns.values(ends)) > 10 * np.array(usual)).any()
-        or any(_is_labelled(row) for row in ends.rows())
-        or _Chain(columns.steps, [(glance.row, head, False)]).believed()
+        or any(has_label(row, label) for row in ends.rows() for label in (SUM_LABEL, MEAN_LABEL))
+        or Chain(columns.steps, [(glance.row, head, False)]).believed()
     )
 
 
 def _rows_of(frame: pl.DataFrame, step: int) -> Cells:
     return lambda row: frame.row(row if step > 0 else len(frame) - 1 - row)
-
-
-def _is_labelled(row: tuple[Any, ...]) -> bool:
-    return any(isinstance(cell, str) and LABEL.search(cell) for cell in row[:MOST_COLUMNS])
-
-
-class _Chain:
-    """The rows that hold the sums since an earlier such row, or since the start."""
-
-    def __init__(
-        self,
-        steps: np.ndarray,
-        pieces: Iterable[tuple[Cells, np.ndarray, bool]],
-        only_last: bool = False,
-    ) -> None:
-        self.steps, self.only_last = steps, only_last
-        self.links: list[_Link] = []
-        self.spacers: list[int] = []
-        self.n_rows, self.last_row = 0, -1  # the last that has a number
-        self.running = np.zeros((4, len(steps)))  # over the rows that are data
-        self.starts = [self.running]  # `running`, wherever a run of rows may have begun
-        for piece in pieces:
-            self._extend(*piece)
-
-    def believed(self) -> bool:
-        if not any(link.is_sum for link in self.links):
-            return False
-        chance, row = np.prod([link.chance for link in self.links]), self.links[-1].row
-        return bool(chance < (CLOSING if row == self.last_row else CERTAIN if row >= 10 else 0))
-
-    def _extend(self, cells: Cells, values: np.ndarray, is_last: bool) -> None:
-        filled = ~np.isnan(values)
-        values = np.where(filled, values, 0)
-        if len(used := np.flatnonzero(filled.any(axis=1))):
-            self.last_row = self.n_rows + int(used[-1])
-        ending = used[-END_ROWS:][0] if is_last and len(used) else len(values)
-        start, length = 0, 64
-        while start < len(values):
-            block = values[start : start + length]
-            terms = np.stack([block, np.abs(block), block != 0, filled[start : start + length]], axis=1)
-            above = self.running + terms.cumsum(axis=0) - terms
-            if self.only_last:
-                rows = np.zeros(len(block), dtype=bool)
-            else:
-                near = _near(block, above[:, SUM]) | _near(block, above[:, SUM] - self.starts[-1][SUM])
-                rows = near.sum(axis=1) >= np.maximum(np.count_nonzero(block, axis=1) / 2, 1)
-                rows[0] |= self._follows_link(start)
-            if (first := max(ending - start, 0)) < len(block):  # a row of means may close the table
-                sums, counts = above[first:, SUM], np.maximum(above[first:, FILLED], 1)
-                is_mean = np.abs(block[first:] - sums / counts) <= self.steps
-                rows[first:] |= (is_mean | _near(block[first:], sums)).any(axis=1)
-            for i in np.flatnonzero(rows & block.any(axis=1)).tolist():
-                if link := self._link(cells, start + i, block[i], above[i], start + i >= ending):
-                    self.links.append(link)
-                    self._add_spacers(cells, start + i, filled)
-                    self.running, start, length = above[i], start + i + 1, 64
-                    self.starts.append(self.running)
-                    break
-            else:
-                self.running, start, length = (
-                    above[-1] + terms[-1],
-                    start + len(block),
-                    min(4 * length, 2**14),
-                )
-        self.n_rows += len(values)
-
-    def _add_spacers(self, cells: Cells, row: int, filled: np.ndarray) -> None:
-        for step in -1, 1:
-            other = row + step
-            while 0 <= other < len(filled) and not filled[other].any() and not any(cells(other)):
-                self.spacers.append(self.n_rows + other)
-                other += step
-
-    def _follows_link(self, row: int) -> bool:
-        return bool(self.links) and self.n_rows + row <= self.links[-1].row + 1
-
-    def _link(
-        self, cells: Cells, row: int, stated: np.ndarray, above: np.ndarray, is_ending: bool
-    ) -> _Link | None:
-        follows = bool(self.links) and (above[FILLED] == self.starts[-1][FILLED]).all()
-        # Only a total of totals reaches back over other totals.
-        runs = above - np.array([self.starts[0], *self.starts[-1000 if follows else -1 :]])
-        sums, size, n_stated = runs[:, SUM], np.abs(stated), np.count_nonzero(stated)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            is_sum = _near(stated, sums)
-            is_mean = (np.abs(stated - sums / runs[:, FILLED]) <= 0.51 * self.steps) & (size > 0)
-            is_telling = is_sum & (runs[:, NONZERO] >= 2)
-            # The sum of terms with either sign could have been anywhere in a bell of this width.
-            span = np.maximum(
-                size, 2.5 * runs[:, SIZE] / np.sqrt(runs[:, NONZERO]) * (runs[:, SIZE] > 1.5 * size)
-            )
-            each = np.where(is_telling, np.minimum((2 * np.abs(stated - sums) + self.steps) / span, 1), 1)
-            # A sum of many terms stands far out. If they cancel, it does not, and any row might have met it.
-            alike = np.where(is_telling, (runs[:, SIZE] / size) ** 2 / runs[:, NONZERO], np.inf).min(axis=1)
-            alike = np.minimum(alike, 1) if self.n_rows + row == self.last_row and is_ending else alike
-        chances = np.where(is_telling.any(axis=1), np.minimum(each.prod(axis=1) * alike * n_stated, 1), 1)
-        adds_up = is_sum.any(axis=1) & (2 * (is_sum | is_mean).sum(axis=1) >= n_stated)  # ratios do not
-        place = self.n_rows + row
-        if adds_up.any():
-            chance = float(chances[adds_up].min())
-            is_labelled, is_exact = _is_labelled(cells(row)), (is_sum.sum(axis=1) == n_stated).any()
-            if is_labelled and chance < LABELLED_SUSPECT:
-                return _Link(place, chance * LABEL_WEIGHT, True)
-            is_alone = runs[-1, FILLED].max() == 1  # a group of one row
-            if chance < SUSPECT or (is_exact and is_labelled + is_alone + bool(self.links) >= 2):
-                return _Link(place, chance, True)
-        if (follows or is_ending) and (
-            (is_mean.sum(axis=1) == n_stated) & (runs[:, FILLED].max(axis=1) > 2)
-        ).any():
-            if is_ending and _is_labelled(cells(row)):
-                return _Link(place, LABELLED_SUSPECT * LABEL_WEIGHT, True)
-            # A row of data may well lie at the mean, so this takes an exact one that stands beside a total.
-            if (
-                not self.only_last
-                and np.prod(np.minimum(self.steps / np.where(size, size, self.steps), 1)) < SUSPECT
-            ):
-                return _Link(place, 1, False)
-        return None
-
-
-def _near(stated: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    return np.abs(stated - sums) < ROUNDING * np.abs(stated)
