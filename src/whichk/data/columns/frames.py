@@ -117,7 +117,7 @@ def read_settled(frame: pl.DataFrame, settled: Settled) -> Reading:
 
 def _typed(frame: pl.DataFrame) -> tuple[Reading, list[pl.Series]]:
     """The columns whose type makes them numbers, and the others as text."""
-    reading, texts = Reading({}, {}, {}, [], {}, {}), []
+    reading, texts = Reading({}, {}, {}, [], {}, {}), list[pl.Series]()
     for column in frame:
         dtype = column.dtype
         if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):

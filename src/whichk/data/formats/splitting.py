@@ -213,7 +213,7 @@ def _scan(letters: np.ndarray, separator: int) -> tuple[int, bool]:
         is_quote, is_newline = block == QUOTE, block == NEWLINE
         is_edge = is_quote | is_newline | (block == separator) | (block == ord("\r"))
         has_inner_quote |= bool((is_quote[1:-1] > (is_edge[:-2] | is_edge[2:])).any())
-        n_lines += np.count_nonzero(is_newline[:SCAN_BYTES])
+        n_lines += int(np.count_nonzero(is_newline[:SCAN_BYTES]))
     return int(n_lines - (letters[-1] == NEWLINE)), has_inner_quote
 
 

@@ -80,8 +80,7 @@ def total_rows(
         return chain
 
     if (down := chain_of(1)).believed():
-        totals = np.array([link.row for link in down.links])
-        return _skipped(totals, down.spacers, down)
+        return _skipped(np.array([link.row for link in down.links]), down.spacers, down)
     # A pivot table has each subtotal above its rows, and last of all a total of half of everything else.
     last = down.last_values
     is_pivot = last.any() and 2 * near(3 * last, down.running[SUM]).sum() >= np.count_nonzero(last)
@@ -115,7 +114,7 @@ def _numeric(
     glance: pl.DataFrame, signs: Mapping[int, marks.Signs], dialect: Dialect
 ) -> tuple[_Columns, np.ndarray] | None:
     """The columns of numbers, and their values in the first rows."""
-    commas = {}
+    commas: dict[int, bool] = {}
     for j, dtype in enumerate(glance.dtypes):
         if len(commas) == MOST_COLUMNS:
             break
