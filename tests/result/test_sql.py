@@ -85,7 +85,7 @@ def in_sqlite(frame, table, query):
 
 
 def in_postgres(frame, table, query):
-    types = {"b": "boolean", "i": "bigint", "f": "float8"}
+    types = {"b": "boolean", "i": "bigint", "f": "float8", "M": "timestamp"}
     columns = ", ".join(
         f"{quoted(name)} {types.get(cells.dtype.kind, 'text')}" for name, cells in frame.items()
     )
@@ -148,7 +148,7 @@ def test_names_stay_text(plain, dialect):
 @pytest.mark.parametrize("dialect", RUN)
 def test_numbers_kept_as_text_are_read_or_refused(plain, dialect):
     texts = SEEN[["spend", "select"]].astype(str)
-    texts.loc[::5, "spend"], texts.loc[::7, "select"] = "", " n/a"
+    texts.loc[::5, "spend"], texts.loc[::7, "select"] = "", " pending"
     query = plain.to_sql("t", dialect)
     assert RUN[dialect](texts, "t", query)["cluster"].tolist() == plain.predict(texts).tolist()
     texts.loc[3, "spend"] = "$1,200"
@@ -156,6 +156,16 @@ def test_numbers_kept_as_text_are_read_or_refused(plain, dialect):
         RUN[dialect](texts, "t", query)
     with pytest.raises(Exception, match="spend"):
         RUN[dialect](texts[["select"]], "t", query)
+
+
+@pytest.mark.parametrize("dialect", RUN)
+def test_dates_are_typed_or_year_first(dialect):
+    typed = SEEN.assign(joined=pd.to_datetime(SEEN["joined"]) + pd.to_timedelta(SEEN["id"], "h"))
+    model = whichk.choose_k(typed, 4, methods="elbow", columns=["joined"]).model
+    query = model.to_sql("t", dialect)
+    assert RUN[dialect](typed, "t", query)["cluster"].tolist() == model.predict(typed).tolist()
+    with pytest.raises(Exception, match="01/02/2020"):
+        RUN[dialect](typed.assign(joined="01/02/2020"), "t", query)
 
 
 @pytest.mark.parametrize("dialect", RUN)

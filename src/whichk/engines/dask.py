@@ -1,6 +1,8 @@
 """Parts as Dask tasks. Placing them, and running them again when a worker dies, is left to Dask."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +11,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from whichk.engines.forks import PATIENCE_SECONDS, is_child, is_forked
 from whichk.engines.parts import Outcome, Parts, Tasks
 from whichk.engines.threads import TICK_SECONDS, Workers
 
@@ -33,8 +36,13 @@ class DaskParts(Parts):
         try:
             client = distributed.get_client()
         except ValueError:  # there is none, so Dask's own threads do the work
-            yield from dask.compute(*self._delayed(tasks), num_workers=workers.size)
+            with ThreadPoolExecutor(workers.size) as fresh:
+                pool = {"pool": fresh} if is_child() else {}
+                outcomes = dask.compute(*self._delayed(tasks), num_workers=workers.size, **pool)
+            yield from outcomes
             return
+        if is_forked():
+            _check_not_inherited(client)
         futures = client.compute(self._delayed(tasks))
         try:
             for start in range(0, len(futures), GATHERED):
@@ -60,6 +68,16 @@ class DaskParts(Parts):
     def _delayed(self, tasks: Tasks[Any]) -> list[Any]:
         run = dask.delayed(_whichk, pure=False)
         return [run(task, self.loaders[number]) for number, task in tasks.items()]
+
+
+def _check_not_inherited(client: Any) -> None:
+    answered = threading.Event()
+    client.loop.add_callback(answered.set)
+    if not answered.wait(PATIENCE_SECONDS):
+        raise RuntimeError(
+            "The Dask client belongs to the process that this one was forked from, and cannot work here. "
+            'Start the workers with multiprocessing.get_context("spawn"), and connect in each.'
+        )
 
 
 def _whichk(task: Callable[[Any], Outcome], part: Any) -> Outcome:

@@ -1,4 +1,4 @@
-"""A forked process inherits Polars' pool of threads without the threads, and would wait for them for ever."""
+"""A forked process inherits other libraries' pools without their threads, and would wait for ever."""
 
 import os
 import sys
@@ -7,6 +7,17 @@ from functools import cache
 
 PATIENCE_SECONDS = 2
 _FIRST_PID = os.getpid()  # `import whichk` loads this file, so that every later fork is seen
+
+
+def is_forked() -> bool:
+    return os.getpid() != _FIRST_PID
+
+
+def is_child() -> bool:
+    """Whether this is a worker. One that imported whichk for itself may have been forked too."""
+    import multiprocessing
+
+    return is_forked() or multiprocessing.parent_process() is not None
 
 
 def check_polars(job: str) -> None:
@@ -21,9 +32,7 @@ def check_polars(job: str) -> None:
 
 @cache
 def _polars_answers(pid: int) -> bool:
-    import multiprocessing
-
-    if "polars" not in sys.modules or (pid == _FIRST_PID and multiprocessing.parent_process() is None):
+    if "polars" not in sys.modules or not is_child():
         return True
     import polars as pl
 

@@ -1,11 +1,12 @@
 """How much of the machine this process may use."""
 
 import math
-import multiprocessing
 import os
 import sys
 
 import proclimits
+
+from whichk.engines.forks import is_child
 
 
 def usable_cores() -> int:
@@ -23,7 +24,7 @@ def memory_bytes() -> float:
 def _thread_settings() -> list[int]:
     """joblib and Dask tell each worker its share of the cores through these variables."""
     names = ["NUMBA_NUM_THREADS", "OMP_NUM_THREADS"]
-    if "distributed.nanny" in sys.modules and multiprocessing.parent_process() is None:
+    if "distributed.nanny" in sys.modules and not is_child():
         names.pop()  # Dask also leaves it at 1 in the process that starts the workers
     settings = (os.environ.get(name, "").partition(",")[0].strip() for name in names)
     return [int(setting) for setting in settings if setting.isdecimal() and int(setting)]

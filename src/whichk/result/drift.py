@@ -81,7 +81,7 @@ class Baseline:
 
 def drift(rows: Rows, schema: Schema, space: Space, baseline: Baseline | None) -> list[str]:
     """A sentence for each column that has moved far. A column that is wholly empty raises ValueError."""
-    if not isinstance(values := _glance(rows), np.ndarray) or not len(values):
+    if not isinstance(values := _glance(rows), np.ndarray) or len(values) < LEAST_IN_BAND:
         return []
     watched = np.isin(np.arange(values.shape[1]), space.muted, invert=True)
     _refuse_empty(rows, values, watched, schema, baseline)
@@ -92,6 +92,8 @@ def drift(rows: Rows, schema: Schema, space: Space, baseline: Baseline | None) -
     shares = before / np.maximum(n_before, 1), now / np.maximum(n_now, 1)
     growth = shares[1] - shares[0]
     has_grown = (growth > np.array([*GROWTH.values()])[:, None]) & watched
+    if not has_grown.any():
+        return []
     has_grown &= (_surprise(before, n_before, now, n_now) > SURPRISE) & (now >= LEAST_IN_BAND)
     told: dict[int, str] = {}
     for j in np.flatnonzero(has_grown.any(axis=0)).tolist():

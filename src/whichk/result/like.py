@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,10 +21,12 @@ from whichk.request import Request
 from whichk.result import drift
 from whichk.result.changes import Changes
 from whichk.result.model import Model, load
+from whichk.result.other_k import widened
 from whichk.result.result import Result
 from whichk.verdict.finish import Finished
 
 SAMPLE_PASSES = 100
+COMPARED = 2  # larger k to fit, so that the model's can be seen beside them
 # Another cut of one population is a few percent worse at most. Centres that lost their groups are far worse.
 MOST_EXCESS = 1.2
 
@@ -87,6 +90,8 @@ def refitted(earlier: Model, finished: Finished, sample: Sample, preferred: int)
         ArrayRows(sample.values), space, [fit.centers], workers
     )[0]
     study = replace(study, **over_every_k(fits), labels=labels, _shared={})
+    with suppress(ValueError):  # the rows may fill no more clusters
+        fits, study = widened(fits, study, sample, k + COMPARED) if len(study.ks) == k else (fits, study)
     steps, radius = fit.centers - old, np.sqrt(fit.wcss / fit.mass.sum())
     changes = Changes(
         moves=moves[:, order].astype(np.int64 if (moves % 1 == 0).all() else float),

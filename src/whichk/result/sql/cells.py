@@ -22,6 +22,9 @@ DAYS = {
     "bigquery": "UNIX_SECONDS(CAST(:cell AS TIMESTAMP)) / 86400",
     "snowflake": "CAST(DATE_PART(EPOCH_SECOND, CAST(:cell AS TIMESTAMP)) AS DOUBLE) / 86400",
 }
+HAS_DIGIT = "TRANSLATE(:text, '0123456789', '') <> :text"  # words among numbers are missing values
+# A database would read 01/02/2024 in an order of its own, so such text goes to a cast that must fail.
+YEAR_FIRST = "CASE WHEN TRIM(:text) LIKE '____-%' THEN :days ELSE CAST(:text || '?' AS DOUBLE) END"
 # SQLite casts "$1,200" to 0 without a word, and has no way to raise an error but a path that is not valid.
 SQLITE_ERROR = "JSON_EXTRACT('{}', 'whichk cannot read this cell as a number: ' || :cell)"
 
@@ -56,33 +59,36 @@ def name(given: str, dialect: str) -> Any:
 
 
 def read(column: str, schema: Schema, dialect: str) -> Any:
-    """The column as a number or, for a category, as trimmed text. NULL where it says that it is missing."""
+    """The column as a number or, for a category, as trimmed text. NULL where it is missing."""
     cell = exp.Column(this=name(column, dialect), table=exp.to_identifier(ROWS))
     as_text = formula("CAST(:cell AS TEXT)", cell=cell)
-    trimmed = exp.Anonymous(
-        this="BTRIM" if dialect == "postgres" else "TRIM", expressions=[as_text, text(SPACES)]
-    )
-    word = exp.Lower(this=trimmed.copy())
-    reading = (
-        exp.case().when(one_of(word, numbers.MISSING), exp.null()).when(cell.is_(exp.null()), exp.null())
-    )
     if column in schema.levels:
-        codes = [each for code in schema.codes.get(column, ()) for each in spellings_of(f"{code:.15g}", ())]
-        return (reading.when(one_of(trimmed, codes), exp.null()) if codes else reading).else_(trimmed)
+        return _category(as_text, schema.codes.get(column, ()), dialect)
+    reading, is_sqlite = exp.case(), dialect == "sqlite"
     if schema.spellings.get(column) in DATE_ORDERS:
-        days = formula(DAYS[dialect], dialect, cell=cell)
-        if dialect == "sqlite":
-            days = exp.Coalesce(this=days, expressions=[formula(SQLITE_ERROR, dialect, cell=cell)])
-        return reading.else_(days)
-    may_be_flag = schema.kinds.get(column, kinds.YES_NO) == kinds.YES_NO
-    for flag in (1.0, 0.0) if may_be_flag else ():
-        words = [spelled for spelled, meaning in numbers.YES_NO.items() if meaning == flag]
-        reading = reading.when(one_of(word, words), number(flag))
-    # A Boolean can be cast to text everywhere, but not to a float.
-    value = formula("CAST(:cell AS DOUBLE)", cell=as_text if may_be_flag and dialect != "sqlite" else cell)
-    if dialect != "sqlite":
-        return reading.else_(value)
-    return reading.when(value.eq(cell), value).else_(formula(SQLITE_ERROR, dialect, cell=cell))
+        value = formula(DAYS[dialect], dialect, cell=cell)
+        is_readable = value.is_(exp.null()).not_()
+        if not is_sqlite:
+            value = formula(YEAR_FIRST, text=as_text, days=value)
+    else:
+        may_be_flag = kinds.YES_NO in (schema.kinds.get(column, kinds.YES_NO), schema.spellings.get(column))
+        for flag in (1.0, 0.0) if may_be_flag else ():
+            words = [spelled for spelled, meaning in numbers.YES_NO.items() if meaning == flag]
+            reading = reading.when(one_of(formula("LOWER(TRIM(:text))", text=as_text), words), number(flag))
+        # A Boolean can be cast to text everywhere, but not to a float.
+        value = formula("CAST(:cell AS DOUBLE)", cell=as_text if may_be_flag and not is_sqlite else cell)
+        is_readable = value.eq(cell)
+    if not is_sqlite:
+        return reading.when(formula(HAS_DIGIT, text=as_text), value)
+    error = formula(SQLITE_ERROR, dialect, cell=cell)
+    return reading.when(is_readable, value).when(formula(":cell GLOB '*[0-9]*'", dialect, cell=cell), error)
+
+
+def _category(as_text: Any, codes: Iterable[float], dialect: str) -> Any:
+    trim = "BTRIM" if dialect == "postgres" else "TRIM"
+    trimmed = exp.Anonymous(this=trim, expressions=[as_text, text(SPACES)])
+    missing = [*numbers.MISSING, *(each for code in codes for each in spellings_of(f"{code:.15g}", ()))]
+    return exp.case().when(one_of(exp.Lower(this=trimmed.copy()), missing), exp.null()).else_(trimmed)
 
 
 def one_of(expression: Any, texts: Iterable[str]) -> Any:

@@ -20,6 +20,7 @@ Step = dict[str, Any]  # the columns that one SELECT adds, by name
 
 MAX_TERMS = 50_000
 MAX_ARGUMENTS = 50  # of a function: SQLite takes 100
+LINE_WIDTH = 1000  # a longer list would get a line for each word
 CAN_EXCLUDE = ("duckdb", "bigquery", "snowflake")
 ON_THE_GLOBE = "ABS(:lat) <= 90 AND :lon BETWEEN -180 AND 360"
 ON_AXIS = (
@@ -64,8 +65,7 @@ def query(
         cases = [exp.If(this=exp.convert(i), true=cells.text(name)) for i, name in enumerate(names)]
         named = exp.Alias(this=exp.Case(this=exp.Column(this=cluster.copy()), ifs=cases), alias=cluster_name)
         select = exp.select("*", named).from_(select.subquery("whichk_labelled", copy=False), copy=False)
-    # Not `pretty`, which gives every word of a list a line of its own.
-    return str(select.sql(dialect, copy=False))
+    return str(select.sql(dialect, copy=False, pretty=True, max_text_width=LINE_WIDTH))
 
 
 def _table(table: str | Sequence[str], dialect: str) -> Any:
@@ -111,7 +111,9 @@ def _steps(schema: Schema, space: Space, centers: np.ndarray, dialect: str) -> I
     ]
     present = _sum([formula("CASE WHEN :x IS NULL THEN 0 ELSE 1 END", x=x) for x in features])
     yield _numbered("distance", distances) | {"whichk_present": present}
-    yield {"whichk_least": _grouped(_columns("distance", len(centers)), _least)}
+    yield {"whichk_least": _least(_columns("distance", len(centers)), dialect)}
+    rounding = 1e-28 * float(np.square(centers).max())
+    yield {"whichk_near": formula("whichk_least * 1.0000000000001e0 + :rounding", rounding=rounding)}
 
 
 def _features(schema: Schema, space: Space) -> list[Any]:
@@ -158,7 +160,6 @@ def _features(schema: Schema, space: Space) -> list[Any]:
 def _nearest(centers: np.ndarray) -> Any:
     """A row with missing cells is often equally near two centres, and `predict` has an order for those."""
     distances = _columns("distance", len(centers))
-    near = formula("whichk_least * (1 + 1e-13) + :rounding", rounding=1e-28 * float(np.square(centers).max()))
 
     def first_within(limit: Any, order: Sequence[int]) -> Any:
         return exp.Case(ifs=[exp.If(this=distances[i] <= limit, true=exp.convert(i)) for i in order])
@@ -166,7 +167,7 @@ def _nearest(centers: np.ndarray) -> Any:
     return formula(
         f"CASE whichk_present WHEN 0 THEN -1 WHEN {centers.shape[1]} THEN :complete ELSE :partial END",
         complete=first_within(exp.column("whichk_least"), range(len(centers))),
-        partial=first_within(near, tie_order(centers).tolist()),
+        partial=first_within(exp.column("whichk_near"), tie_order(centers).tolist()),
     )
 
 
@@ -190,8 +191,10 @@ def _sum(terms: list[Any]) -> Any:
     return _grouped(terms, add)
 
 
-def _least(values: list[Any]) -> Any:
-    return exp.func("LEAST", *values)
+def _least(values: list[Any], dialect: str) -> Any:
+    """No distance is NULL, so the plain function will do, where SQLGlot would guard against that."""
+    function = "MIN" if dialect == "sqlite" else "LEAST"
+    return _grouped(values, lambda some: exp.Anonymous(this=function, expressions=some))
 
 
 def _grouped(terms: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
