@@ -13,7 +13,7 @@ from whichk.fitting.passes import nearest_centers, squares_to
 
 
 def to_every_center(block: Block, space: Space, centers: np.ndarray) -> np.ndarray:
-    """(rows, centres), over the cells that a row has. NaN for a row without any."""
+    """(rows, centres) straight lines in `space`, over the cells that a row has. NaN for a row without any."""
     values = space.apply(block.values)
     labelings = (np.full(values.shape[0], label) for label in range(len(centers)))
     return np.column_stack([_between(values, space, centers, labels) for labels in labelings])
@@ -26,7 +26,8 @@ def own_distance(space: Space, centers: np.ndarray) -> Callable[[Block], np.ndar
 
 def to_nearest(values: Any, space: Space, centers: np.ndarray) -> np.ndarray:
     """For `values` that are already in `space`."""
-    return _between(values, space, centers, nearest_centers(values, [centers])[0])
+    distances = _between(values, space, centers, nearest_centers(values, [centers])[0])
+    return along_surface(distances) if space.in_km else distances
 
 
 def _to_own_center(block: Block, space: Space, centers: np.ndarray) -> np.ndarray:
@@ -37,4 +38,4 @@ def _between(values: Any, space: Space, centers: np.ndarray, labels: np.ndarray)
     distances = np.sqrt(squares_to(values, centers, labels))
     if isinstance(values, np.ndarray):
         distances[np.delete(np.isnan(values), space.muted, axis=1).all(axis=1)] = np.nan
-    return along_surface(distances) if space.in_km else distances
+    return distances
