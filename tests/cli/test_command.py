@@ -97,8 +97,10 @@ def test_a_saved_model_labels_new_rows_by_name(run, blobs):
     run("blobs.csv", "--save", "model.json", "--labels", "old.csv")
     blobs[["group", "y", "x"]].to_csv("new.csv", index=False, sep=";", decimal=",")
     assert run("predict", "model.json", "new.csv", "--labels", "out.csv")[0] == 0
-    assert pl.read_csv("out.csv")["cluster"].equals(pl.read_csv("old.csv")["cluster"])
-    assert pl.read_csv(io.StringIO(run("predict", "model.json", "new.csv")[1])).equals(pl.read_csv("out.csv"))
+    written = pl.read_csv("out.csv", separator=";", decimal_comma=True)
+    assert written["cluster"].equals(pl.read_csv("old.csv")["cluster"])
+    printed = io.StringIO(run("predict", "model.json", "new.csv")[1])
+    assert pl.read_csv(printed, separator=";", decimal_comma=True).equals(written)
 
 
 def test_report_plot_and_description(run, blobs, tmp_path):
