@@ -21,3 +21,13 @@ def test_labels_are_as_before(name, tmp_path):
     for model in (old, whichk.load(tmp_path / "again.json")):
         assert {str(k): model.at(k).predict(rows).tolist() for k in model.ks} == labels
         assert model.predict(rows).tolist() == labels[str(model.segments)]
+
+
+@pytest.mark.parametrize("name", ["categories", "spelled", "dates", "places", "array", "one_cloud"])
+def test_an_old_model_can_be_refitted(name):
+    old = whichk.load(FOLDER / f"{name}.json")
+    refit = whichk.choose_k(EXPECTED[name]["rows"], like=old, methods="elbow")
+    labels = [label for label in EXPECTED[name]["labels"][str(old.segments)] if label >= 0]
+    assert refit.changes.moves.sum(axis=1).tolist() == [labels.count(label) for label in range(old.segments)]
+    assert (refit.columns, refit.scale) == (old.columns, old.space.name)
+    assert "as in the earlier model" in repr(refit)

@@ -156,7 +156,10 @@ def prepare(
     schema = without(Schema(names, names), left_out)
     notes: list[str] = []
     if known:
-        schema, overrides = adopted(known, schema, overrides, forced=forced), Overrides(codes=known.codes)
+        schema, overrides = (
+            adopted(known, schema, overrides, source, forced=forced),
+            Overrides(codes=known.codes),
+        )
     if isinstance(source, Stream):
         if not known:
             schema, notes = _select_from_stream(

@@ -47,7 +47,8 @@ class Coverage:
     @property
     def sentence(self) -> str:
         share = dict(zip(self.ks.tolist(), self.shares.tolist(), strict=True))
-        fewer = f" k = {self.k - 1} brings {_floored(share[self.k - 1])}." if self.k - 1 in share else ""
+        is_short = share.get(self.k - 1, 1) < self.target - ROUNDING  # else a limit ruled that k out
+        fewer = f" k = {self.k - 1} brings {_floored(share[self.k - 1])}." if is_short else ""
         return f"You asked for {self.goal}, and k = {self.k} brings {_floored(share[self.k])}.{fewer}"
 
 
@@ -83,6 +84,9 @@ def meeting(need: Need, finished: Finished, sample: Sample, request: Request) ->
     if enough is None:
         best = max((k for k in allowed if k in shares), key=shares.__getitem__)
         more = "" if request.allowed is None else ", or allow a larger k"
+        more += ", or loosen the limits on cluster sizes" * bool(
+            request.min_cluster_size or request.max_cluster_size
+        )
         raise ValueError(
             f"No k up to {allowed[-1]:,} brings {coverage.goal}: the best is {_floored(shares[best])}, "
             f"with {counted(best, 'centre')}. Raise max_distance or lower coverage{more}."

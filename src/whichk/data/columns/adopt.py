@@ -2,8 +2,12 @@
 
 from dataclasses import replace
 
+from whichk.data.columns.decide import with_kinds
+from whichk.data.columns.features import read_features
+from whichk.data.columns.kinds import COORDINATE, MEASUREMENT
 from whichk.data.columns.overrides import Overrides
 from whichk.data.columns.schema import Schema
+from whichk.data.source import Source
 from whichk.wording import column_label
 
 NOT_IN_MODEL = "not in the model"
@@ -19,9 +23,9 @@ def names_like(known: Schema, names: tuple[str, ...]) -> tuple[str, ...]:
     return known.inputs
 
 
-def adopted(known: Schema, asked: Schema, overrides: Overrides, *, forced: bool) -> Schema:
+def adopted(known: Schema, asked: Schema, overrides: Overrides, source: Source, *, forced: bool) -> Schema:
     """`known` for the table of `asked`, which holds what the user chose. That must agree with the model."""
-    used = set(known.columns)
+    used, known = set(known.columns), known if known.kinds else _with_plain_kinds(known, source)
     contradicted = {
         "columns": set(asked.columns) ^ used if forced else (),
         "exclude or sample_weight": used - set(asked.columns),
@@ -42,6 +46,13 @@ def adopted(known: Schema, asked: Schema, overrides: Overrides, *, forced: bool)
     left_out = {name: reasons.get(name, NOT_IN_MODEL) for name in asked.inputs if name not in used}
     kinds = {name: known.kinds[name] for name in asked.inputs if name in known.kinds}
     return replace(known, inputs=asked.inputs, left_out=left_out, kinds=kinds)
+
+
+def _with_plain_kinds(known: Schema, source: Source) -> Schema:
+    """A model of format version 1 has no kinds, and took a place for two measurements."""
+    kinds = with_kinds(known, read_features(known, source)[0], Overrides()).kinds
+    kinds |= {name: MEASUREMENT for name, kind in kinds.items() if kind == COORDINATE}
+    return replace(known, kinds=kinds)
 
 
 def contradiction(change: str) -> ValueError:
