@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whichk.engines.forks import check_polars
 from whichk.fitting.kmeans import checked_seed
 from whichk.methods.rules import check_count
 
@@ -123,6 +124,7 @@ def penguins() -> Any:
     A Polars data frame. The data are Kristen Gorman's and Palmer Station LTER's, as published under CC0 by
     Horst, Hill and Gorman (2020).
     """
+    check_polars("Reading the penguins")
     import polars as pl
 
     return pl.read_csv((Path(__file__).parent / "examples" / "penguins.csv").read_bytes(), null_values="NA")

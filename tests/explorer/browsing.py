@@ -28,4 +28,4 @@ def settled(page):
 def expect_k(page, k):
     expect(page.locator("#clusters tr")).to_have_count(k)
     alts = [image.get_attribute("alt") for image in page.locator("#k-figures img").all()]
-    assert [str(k) in alt for alt in alts] == [True] * 3
+    assert [f"k = {k}" in alt for alt in alts] == [True] * 2

@@ -3,6 +3,7 @@
 import runpy
 
 import polars as pl
+import pytest
 from explorer.browsing import drop, expect, expect_k, settled, upload
 
 import whichk
@@ -17,7 +18,7 @@ def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, 
     assert labelled["cluster"].to_list() == expected.cut.labels.tolist()
     assert labelled["name"].to_list() == pl.read_csv(table)["name"].to_list()
 
-    page.get_by_label("noise").uncheck()
+    page.get_by_role("checkbox", name="noise").uncheck()
     page.get_by_label("Scaling").select_option("robust")
     page.get_by_label("Lowest k").fill("2")
     page.get_by_label("Highest k").fill("7")
@@ -69,7 +70,7 @@ def test_progress_cancel_and_run_again(visit):
 
 def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
     page, held = visit(), []
-    page.route("**/at?k=8", lambda route: held.append(route))
+    page.route("**/at?k=8&*", lambda route: held.append(route))
     upload(page, table)
     page.fill("#k", "8")
     page.fill("#k", "9")
@@ -82,7 +83,7 @@ def test_a_slow_answer_never_replaces_a_newer_one(visit, table):
 
 def test_downloads_are_for_the_sliders_k_before_its_pictures_arrive(visit, table, download):
     page = visit()
-    page.route("**/at?k=6", lambda route: None)  # never answered
+    page.route("**/at?k=6&*", lambda route: None)  # never answered
     upload(page, table)
     page.fill("#k", "6")
     expect(page.locator("#download-k")).to_have_text("6")
@@ -93,7 +94,7 @@ def test_downloads_are_for_the_sliders_k_before_its_pictures_arrive(visit, table
 
 def test_pictures_that_fail_do_not_leave_those_of_another_k(visit, table):
     page = visit()
-    page.route("**/at?k=6", lambda route: route.fulfill(status=500, json={"error": "It broke."}))
+    page.route("**/at?k=6&*", lambda route: route.fulfill(status=500, json={"error": "It broke."}))
     upload(page, table)
     page.fill("#k", "6")
     expect(page.locator("#k-problem")).to_have_text("It broke.")
@@ -119,3 +120,27 @@ def test_a_page_without_the_key_says_what_to_do(page, server):
     page.goto(server.address)
     expect(page.get_by_role("button", name="Penguins")).to_be_visible()
     assert server.key not in page.url
+
+
+def test_the_note_on_outliers_leads_to_their_list(visit, table):
+    page = visit()
+    table.write_text(table.read_text() + "\nthe odd one,900,900,900")
+    upload(page, table)
+    expect(page.locator("#account")).not_to_contain_text("--")
+    page.locator("#notes").get_by_role("button", name="outliers").click()
+    expect(page.locator("#outliers")).to_contain_text("the odd one")
+
+
+@pytest.mark.chromium_only("emulate dark mode or print")
+def test_it_is_dark_on_a_dark_screen_and_says_which_k_it_prints(visit, table):
+    page = visit()
+    page.emulate_media(color_scheme="dark")
+    upload(page, table)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(26, 26, 26)")
+    page.fill("#k", "5")
+    expect_k(page, 5)
+    page.emulate_media(media="print")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator("button:visible")).to_have_count(0)
+    remark = page.locator("[for=k]").evaluate("(label) => getComputedStyle(label, '::after').content")
+    assert "not the answer above" in remark

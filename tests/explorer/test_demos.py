@@ -4,7 +4,9 @@ import re
 
 import pytest
 from scipy.cluster.hierarchy import fclusterdata
+from sklearn.cluster import KMeans
 
+from whichk import datasets
 from whichk.explorer import demos, views
 
 SMALL = {"clusters": 4, "rows": 100, "spread": 1, "seed": 0}
@@ -22,6 +24,13 @@ def numbers_in(text):
 
 def last_step(query):
     return demos.k_means(query | {"step": demos.k_means(query)["top"]})
+
+
+def test_the_curve_of_unequal_sizes_is_that_of_k_means():
+    points = datasets.unequal_sizes(4, 100).X
+    for k in (2, 4, 9, 10):
+        wcss = numbers_in(demos.elbow(SMALL | {"shape": "unequal_sizes", "k": k})["text"])[1]
+        assert wcss <= 1.03 * KMeans(k, n_init=10, random_state=0).fit(points).inertia_
 
 
 def test_no_run_ends_below_the_best_fit():

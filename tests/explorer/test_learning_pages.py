@@ -34,7 +34,7 @@ def test_elbow_demo_follows_its_controls(visit):
 def test_silhouette_demo_shows_merging_and_chopping(visit):
     demo = visit("demos/silhouette").locator("#silhouette")
     expect(demo.locator(".finding")).to_contain_text("highest at k = 5")
-    for k, word in ((4, "merged"), (6, "chopped")):
+    for k, word in ((4, "hold two groups"), (6, "pieces of one group")):
         demo.get_by_role("slider").fill(str(k))
         expect(demo.locator(".text")).to_contain_text(word)
         expect(demo.get_by_alt_text(f"Silhouette diagram at k = {k}")).to_be_visible()

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 
 from whichk.explorer import downloads, limits, tables
 from whichk.explorer.desks import Desks, Run
+from whichk.explorer.settings import Options
 
 
 def upload(n_bytes):
@@ -29,7 +30,7 @@ def test_all_tabs_together_hold_no_more_than_the_limit(monkeypatch):
 
 def test_too_many_labels_are_left_to_the_command(monkeypatch):
     monkeypatch.setattr(limits, "DOWNLOAD_CELLS", 1000)
-    run = Run(tables.open_example("penguins"), {}, after=None)
+    run = Run(tables.open_example("penguins"), Options({}, {}), after=None)
     run.ended.wait()
     with pytest.raises(ValueError, match="--k 3 --labels"):
         downloads.labels(run, run.result.at(3), {"format": ".csv"})

@@ -103,3 +103,31 @@ def test_an_old_tab_after_a_restart(launch, visit, page):
         with page.expect_response("**/example?*") as reopened:
             page.locator("#download-problem").get_by_role("button", name="Open it again").click()
         assert reopened.value.ok
+
+
+def test_the_sheets_of_a_workbook_are_listed(visit, table, tmp_path):
+    page, shop = visit(), pl.read_csv(table)
+    with pytest.importorskip("xlsxwriter").Workbook(path := tmp_path / "years.xlsx") as book:
+        shop.write_excel(book, "May")
+        shop.head(90).write_excel(book, "June")
+    upload(page, path)
+    expect(page.get_by_label("Sheet")).to_be_in_viewport()
+    expect(page.get_by_label("Sheet")).to_have_value("May")
+    page.get_by_label("Sheet").select_option("June")
+    expect(page.locator("#extent")).to_contain_text("90 rows")
+    expect(page.locator("#python")).to_contain_text("sheet='June'")
+    upload(page, table)
+    expect(page.get_by_label("Sheet")).to_be_hidden()
+
+
+def test_errors_lead_to_the_control_that_settles_them(visit):
+    page = visit()
+    drop(page, {"pets.csv": "colour,pet\n" + "red,cat\nblue,dog\nred,dog\n" * 10})
+    expect(page.locator("#run-problem")).to_contain_text("No column")
+    expect(page.locator("#run-problem")).not_to_contain_text("--")
+    page.locator("#run-problem .link").click()
+    expect(page.get_by_role("checkbox", name="colour")).to_be_focused()
+
+    drop(page, {"marks.csv": "a;b\n" + "".join(f"1,{100 + 7 * i};2,{900 - 3 * i}\n" for i in range(40))})
+    page.get_by_role("button", name=",", exact=True).click()
+    expect(page.locator("#python")).to_contain_text("decimal=','")

@@ -1,50 +1,29 @@
 """Writing the input's rows with their clusters. A stream is labelled and written part by part."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from whichk.cli.terminal import interruptible
 from whichk.data import Source
 from whichk.data.columns.features import read_features
 from whichk.data.columns.missing import Missing
-from whichk.data.labelled import Piece, named_pieces, pieces_of, write_file, write_pieces
+from whichk.data.labelled import Piece, named_pieces, write_file, write_pieces
 from whichk.data.streams.rows import StreamRows
 from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows
 from whichk.engines.threads import Workers, single_threaded_blas
-from whichk.fitting.outliers import flagger
 from whichk.fitting.passes import labeller
 from whichk.result import drift
 from whichk.result.distances import own_distance
+from whichk.result.labelling import found_pieces, with_names
 from whichk.result.model import Model
-from whichk.result.names import NAME_HEADER, names_of
 from whichk.result.result import Result
-from whichk.result.silhouettes import block_measure
 
 
-def write_found(
-    path: Path, source: Source, found: Result, workers: Workers, *, marks_outliers: bool, distance: bool
-) -> None:
-    """The rows that were clustered, with their labels and silhouettes, and any names that were given."""
-    fits, k = found.fits, found.k
-    to_center = own_distance(fits.space, fits[k].centers)
+def write_found(path: Path, source: Source, found: Result, workers: Workers, **extras: bool) -> None:
     source = source.on_this_machine() if isinstance(source, Stream) else source
-    if isinstance(source, Stream) and not found.sample.is_whole:
-        measures = {"cluster": fits.labeller(k), "silhouette": block_measure(fits, found.sample, k)}
-        measures |= {"distance": to_center} if distance else {}
-        measures |= {"outlier": flagger(fits.space, fits.fence)} if marks_outliers else {}
-        workers.report("Writing the labels")
-        measured = StreamRows(source, found.data.schema).beside_cells(list(measures.values()), workers)
-        pieces = named_pieces(measures, measured)
-    else:
-        labels, silhouettes = interruptible(lambda: (found.labels, found.silhouettes))
-        more = {
-            "distance": fits.rows.per_row(to_center, workers) if distance else None,
-            "outlier": found.outliers if marks_outliers else None,
-        }
-        pieces = pieces_of(source, labels, silhouettes, more)
-    _write(path, source, _with_names(pieces, found.names) if found.given_names else pieces)
+    _write(path, source, interruptible(lambda: found_pieces(source, found, workers, **extras)))
 
 
 def write_predicted(
@@ -54,7 +33,7 @@ def write_predicted(
     counts = [0, 0]
 
     def write(pieces: Iterable[Piece]) -> None:
-        pieces = _with_names(pieces, model.names) if model.given_names else pieces
+        pieces = with_names(pieces, model.names) if model.given_names else pieces
         _write(path, source, map(counted, pieces))
 
     def counted(piece: Piece) -> Piece:
@@ -81,11 +60,6 @@ def write_predicted(
         write([(source, found)])
     wrote = [f"Wrote {path}: {counts[0]:,} of {counts[1]:,} rows have a cluster."] * (path is not None)
     return [*Missing(words=words).notes(model.schema, sparse=False), *wrote]
-
-
-def _with_names(pieces: Iterable[Piece], names: list[str]) -> Iterator[Piece]:
-    for part, added in pieces:
-        yield part, {"cluster": added["cluster"], NAME_HEADER: names_of(added["cluster"], names), **added}
 
 
 def _write(path: Path | None, source: Source, pieces: Iterable[Piece]) -> None:

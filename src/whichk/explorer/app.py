@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 
+from whichk.data.columns.kinds import KINDS
 from whichk.explorer import demos, downloads, guide, limits, tables, views
 from whichk.explorer.desks import Desk, Desks, Run
 from whichk.explorer.failures import MENDABLE, described
@@ -24,6 +25,7 @@ from whichk.explorer.guard import Guard
 from whichk.explorer.settings import options_of
 from whichk.explorer.tables import Given, Opened
 from whichk.result.result import Result
+from whichk.result.sql import DIALECTS
 
 STATIC = Path(__file__).parent / "static"
 # Spelt out, because the system's own table can be wrong, and a browser then refuses the scripts.
@@ -47,7 +49,7 @@ def create_app(key: str, given: Given | None = None) -> Starlette:
         Route("/{turn:int}/run", start_run, methods=["POST"]),
         Route("/{turn:int}/run", watch_run),
         Route("/{turn:int}/run", cancel_run, methods=["DELETE"]),
-        Route("/{turn:int}/evidence", evidence),
+        *(Route(f"/{{turn:int}}/{name}", partial(extra, view)) for name, view in views.EXTRAS.items()),
         Route("/{turn:int}/at", at_k),
         Route("/{turn:int}/{what}", download),
     ]
@@ -77,6 +79,8 @@ async def setup(request: Request) -> Response:
             "given": given and given.path.name,
             "uploadBytes": limits.UPLOAD_BYTES,
             "ranges": limits.RANGES,
+            "kinds": KINDS,
+            "dialects": DIALECTS,
             "shapes": demos.shapes(),
         }
     )
@@ -113,7 +117,7 @@ async def close_tab(request: Request) -> Response:
 
 async def start_run(request: Request) -> Response:
     settings = json.loads(await _body(request, limits.SETTINGS_BYTES))
-    options = options_of(settings)
+    options = await to_thread.run_sync(options_of, settings, _desk(request).table.source.names)
     _desk(request).start(request.path_params["turn"], settings.get("table"), options)
     return JSONResponse({})
 
@@ -133,8 +137,8 @@ async def cancel_run(request: Request) -> Response:
     return JSONResponse({})
 
 
-async def evidence(request: Request) -> Response:
-    return JSONResponse(await _work(request, partial(views.evidence, _result(_run(request)))))
+async def extra(view: Callable[[Result], views.Json], request: Request) -> Response:
+    return JSONResponse(await _work(request, partial(view, _result(_run(request)))))
 
 
 async def at_k(request: Request) -> Response:
@@ -198,7 +202,13 @@ def _result(run: Run) -> Result:
 async def _view(request: Request, view: Callable[[Run, Result], Any]) -> Any:
     result = _result(run := _run(request))
     k = limits.number(request.query_params, "k", (1, int(result.ks[-1])))
-    return await _work(request, lambda: view(run, result.at(k)))
+    names = json.loads(request.query_params.get("names", "{}"))
+
+    def at_k() -> Result:
+        found = result.cut if k == result.cut.k else result.at(k)
+        return found.rename(names) if names else found
+
+    return await _work(request, lambda: view(run, at_k()))
 
 
 async def _work(request: Request, task: Callable[[], Any]) -> Any:

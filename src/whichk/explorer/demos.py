@@ -97,8 +97,8 @@ def silhouette(query: Query) -> Json:
         f"The mean silhouette is highest at k = {first + 1} ({highest}), "
         f"followed by k = {second + 1} ({next_highest})."
     )
-    figures = [views.diagram(result), views.scatter(result)]
-    return _frame(query, result, finding, " ".join(views.diagnosis(result)), figures)
+    found, figures = result.diagnostics, [views.diagram(result), views.scatter(result)]
+    return _frame(query, result, finding, " ".join(found.sentences) if found else "", figures)
 
 
 def k_means(query: Query) -> Json:

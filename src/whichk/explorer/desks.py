@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from starlette.exceptions import HTTPException
 from whichk.choose import choose_k
 from whichk.explorer import limits
 from whichk.explorer.failures import MENDABLE, described
+from whichk.explorer.settings import Options
 from whichk.explorer.tables import Opened
 from whichk.result.result import Result
 
@@ -22,7 +22,7 @@ REMEMBERED = 1000  # tabs whose table had to give way
 class Run:
     """`choose_k` on a thread of its own. It waits for the run that it replaces, so runs never pile up."""
 
-    def __init__(self, table: Opened, options: Mapping[str, Any], after: "Run | None") -> None:
+    def __init__(self, table: Opened, options: Options, after: "Run | None") -> None:
         self.table, self.options = table, options
         self.stage, self.fraction = "Starting", 0.0
         self.result: Result | None = None
@@ -38,7 +38,7 @@ class Run:
             if earlier_ended:
                 earlier_ended.wait()
             self._progress("Reading the rows", 0.0)
-            self.result = choose_k(self.table.source, **self.options, progress=self._progress)
+            self.result = choose_k(self.table.source, **self.options.values, progress=self._progress)
         except CancelledError:
             self.failure = {"error": "The run was cancelled."}
         except Exception as error:
@@ -67,7 +67,7 @@ class Desk:
         if self.run:
             self.run.cancel()
 
-    def start(self, turn: int, table_turn: Any, options: Mapping[str, Any]) -> None:
+    def start(self, turn: int, table_turn: Any, options: Options) -> None:
         _check_turn(table_turn == self.table_turn and turn > self.run_turn)
         self.cancel()
         self.run, self.run_turn = Run(self.table, options, after=self.run), turn

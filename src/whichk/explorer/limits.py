@@ -14,6 +14,9 @@ TABS = 8
 UPLOADS_AT_ONCE, TASKS_AT_ONCE = 2, 3
 RANGES = {
     "k": (1, 100),
+    "weight": (0.0, 1e6),
+    "distance": (0.0, 1e12),
+    "coverage": (1.0, 100.0),  # percent
     "clusters": (1, MAX_CLUSTERS),
     "rows": (50, 10_000),
     "spread": (0.2, 4.0),
@@ -22,15 +25,19 @@ RANGES = {
 
 
 def number(given: Mapping[str, Any], name: str, within: tuple[float, float] | None = None) -> Any:
-    """The number called `name`, which must be whole if the bounds are."""
-    low, high = within or RANGES[name]
+    return checked(name, given.get(name), within or RANGES[name])
+
+
+def checked(name: str, typed: Any, within: tuple[float, float]) -> Any:
+    """What was typed as a number, which must be whole if the bounds are."""
+    low, high = within
     try:
-        if low <= (value := type(low)(str(given.get(name)))) <= high:
+        if low <= (value := type(low)(str(typed))) <= high:
             return value
     except ValueError:
         pass
     kind = "a whole number" if isinstance(low, int) else "a number"
-    raise ValueError(f"{name} must be {kind} from {low:,} to {high:,}, not {given.get(name)!r}.")
+    raise ValueError(f"{name} must be {kind} from {low:,.15g} to {high:,.15g}, not {typed!r}.")
 
 
 def choice(given: Mapping[str, Any], name: str, choices: Collection[str]) -> str:

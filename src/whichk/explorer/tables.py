@@ -23,11 +23,18 @@ class Opened:
     n_bytes: int = 0  # held for this tab alone
 
     def summary(self) -> dict[str, Any]:
-        """Its name and columns, and which of them are used unless the user says otherwise."""
-        summary = {"name": self.name, "columns": self.source.names, "used": (), "reasons": {}}
+        """Its name, sheets and columns, and what is done with those unless the user says otherwise."""
+        source = self.source
+        summary: dict[str, Any] = {
+            "name": self.name,
+            "sheets": source.sheets,
+            "sheet": source.sheet,
+            "columns": source.names,
+        }
+        summary |= {"used": (), "reasons": {}, "kinds": {}}
         with suppress(ValueError):  # the run will say why no column serves, and the user can then tick some
-            schema = prepare(self.source).schema
-            summary |= {"used": schema.columns, "reasons": schema.left_out}
+            schema = prepare(source).schema
+            summary |= {"used": schema.columns, "reasons": schema.left_out, "kinds": schema.kinds}
         return summary
 
 

@@ -10,16 +10,28 @@ from whichk.explorer import downloads
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
 from whichk.plots.picks import caption
+from whichk.plots.series import series_of
+from whichk.plots.view import view_of
+from whichk.report import tables
+from whichk.report.outliers import listing
+from whichk.report.text import warnings
+from whichk.result.notes import Bookkeeping, is_warning
 from whichk.result.result import Result
-from whichk.wording import counted, percent
+from whichk.wording import chance, counted, figure, percent
 
 Json = dict[str, Any]
 SIZE = (4.5, 3.5)  # inches: the labels can be read both on a phone and in half of a wide page
+TALL, MANY = (SIZE[0], None), 16  # a figure of more clusters than that takes the height that it needs
+BY_COLUMN = {"Column by column": tables.averages, "Shares of the totals": tables.totals}
+SEGMENTS = (
+    "The rows do not fall into separate groups. Segments are a useful way to divide them all the same, "
+    "as age bands divide ages."
+)
 
 
-def picture(alt: str, plot: Callable[..., Any], *args: Any, **options: Any) -> Json:
+def picture(alt: str, plot: Callable[..., Any], *args: Any, size: Any = SIZE, **options: Any) -> Json:
     check_cancelled()
-    return {"alt": alt, "src": plots.data_uri(plot, *args, size=SIZE, **options)}
+    return {"alt": alt, "src": plots.data_uri(plot, *args, size=size, **options)}
 
 
 def scatter(result: Result) -> Json:
@@ -28,7 +40,7 @@ def scatter(result: Result) -> Json:
 
 def diagram(result: Result) -> Json:
     alt = f"Silhouette diagram at k = {result.k}"
-    return picture(alt, plots.silhouette_diagram, result, result.k)
+    return picture(alt, plots.silhouette_diagram, result, result.k, size=SIZE if result.k <= MANY else TALL)
 
 
 def curve(result: Result, method: str, k: int | None = None) -> Json:
@@ -36,45 +48,47 @@ def curve(result: Result, method: str, k: int | None = None) -> Json:
     return picture(alt, plots.curve, result, method, k=k)
 
 
-def diagnosis(result: Result) -> tuple[str, ...]:
-    found = result.diagnostics
-    return found.sentences if found else ("With one cluster, there is no other to compare a row with.",)
-
-
 def verdict(result: Result) -> Json:
-    candidates = [
-        {"k": k, "label": f"k = {k}" + (f" \N{MIDDLE DOT} {percent(odds)}" if odds else "")}
-        for k, odds in result.candidates[:3]
-    ]
+    shown, reasons = result.cut, result.reasons
     return {
-        "k": result.k,
         "extent": f"{counted(result.rows, 'row')} in {counted(len(result.columns), 'column')}",
         "headline": result.headline,
-        "candidates": candidates,
-        "reasons": result.reasons,
-        "notes": result.notes,
-        "shown": result.cut.k,
+        "lede": SEGMENTS if shown.is_cut and not result.coverage else reasons[0],
+        "warnings": [note for note in result.notes if is_warning(note)],
+        "candidates": _candidates(result),
+        "neighbours": f"{counted(shown.k, shown.noun)}, or fewer or more?",
+        "isDebatable": shown.k > 1 and result.structure != "clear" and not result.coverage,
+        "why": "Why these are not natural clusters" if shown is not result else f"Why k = {result.k}",
+        "reasons": reasons,
+        "notes": [note for note in result.notes if not (is_warning(note) or isinstance(note, Bookkeeping))],
+        "bookkeeping": [note for note in result.notes if isinstance(note, Bookkeeping)],
+        "kinds": result.kinds,
+        "hasOutliers": bool(len(result.strays)),
+        "shown": shown.k,
         "top": len(result.ks),
     }
 
 
 def at_k(run: Run, result: Result) -> Json:
     """All that moves with the slider."""
-    profiles = picture(
-        f"The centres of {result.k} clusters, column by column", plots.profiles, result, result.k
-    )
+    k, changes = result.k, result.changes
+    by_column = {title: make(result) for title, make in BY_COLUMN.items() if k > 1}
     return {
-        "k": result.k,
-        "figures": [scatter(result), diagram(result), profiles],
-        "diagnosis": diagnosis(result),
-        "clusters": [
-            {"color": color, "ink": ink_on(color), "rows": round(size), "traits": ", ".join(map(str, traits))}
-            for color, size, traits in zip(
-                plots.cluster_colors(result, result.k), result.sizes.tolist(), result.traits, strict=True
-            )
-        ],
+        "k": k,
+        "noun": result.noun,
+        "figures": _figures(result),
+        "diagnosis": warnings(result),
+        "clusters": _clusters(result),
+        "byColumn": [_by_column(title, table) for title, table in by_column.items() if table.lines],
+        "changes": changes
+        and {"sentences": changes.sentences(result.names), "rows": changes.rows(result.names)},
         "python": downloads.script(run, result),
     }
+
+
+def comparison(result: Result) -> Json:
+    found, figures = result.comparison, [picture("The neighbouring k compared", plots.comparison, result)]
+    return {"k": found.k, "rows": found.rows(), "key": found.key, "figures": figures}
 
 
 def evidence(result: Result) -> Json:
@@ -84,4 +98,63 @@ def evidence(result: Result) -> Json:
         for name, found in result.curves.items()
         if name != "aic"  # all but the same curve as BIC's
     ]
-    return {"figures": [consensus | {"caption": "Each method's own pick, and the odds on each k."}, *curves]}
+    return {
+        "figures": [consensus | {"caption": "Each method's own pick, and how likely each k is."}, *curves]
+    }
+
+
+def outliers(result: Result) -> Json:
+    return {"text": listing(result)}
+
+
+EXTRAS = {view.__name__: view for view in (evidence, comparison, outliers)}
+
+
+def _candidates(result: Result) -> list[Json]:
+    """The shortcuts beside the slider. The first leads back to where it opened."""
+    if result.cut.is_cut:
+        labels = {result.cut.k: counted(result.cut.k, "segment")}
+    elif result.is_users_choice:
+        labels = {result.k: f"k = {result.k}"}
+    else:
+        likely = {k: "" if odds is None else f": {chance(odds)} likely" for k, odds in result.candidates[:3]}
+        labels = {k: f"k = {k}{remark}" for k, remark in ({result.k: ""} | likely).items()}
+    return [{"k": k, "label": label} for k, label in labels.items()]
+
+
+def _figures(result: Result) -> list[Json]:
+    k, figures = result.k, [scatter(result)]
+    if result.data.schema.coordinates and not view_of(result).is_map:
+        figures.append(picture(f"A map of the rows at k = {k}", plots.places, result, k))
+    if result.coverage:
+        figures.append(picture("The share of the rows near a centre, against k", plots.coverage, result))
+    if k > 1 and len(series_of(result)):
+        figures.append(picture(f"The {k} {result.noun}s as lines", plots.center_lines, result, k))
+    return [*figures, diagram(result)]
+
+
+def _clusters(result: Result) -> list[Json]:
+    sizes, portrait = result.sizes.tolist(), result.portrait
+    colors, names = plots.cluster_colors(result, result.k), result.names_by_k.get(result.k, {})
+    return [
+        {
+            "color": color,
+            "ink": ink_on(color),
+            "name": names.get(label, ""),
+            "rows": figure(size),
+            "share": percent(size / sum(sizes)),
+            "description": description,
+            "rule": f"Rule of thumb: {rule}. It {rule.score}." if rule.conditions else "",
+        }
+        for label, (color, size, description, rule) in enumerate(
+            zip(colors, sizes, portrait.descriptions, portrait.rules, strict=True)
+        )
+    ]
+
+
+def _by_column(title: str, table: tables.ByColumn) -> Json:
+    lines = [
+        line._asdict() | {"importance": "" if line.importance is None else percent(line.importance)}
+        for line in table.lines
+    ]
+    return vars(table) | {"title": title, "blocks": table.blocks, "lines": lines}

@@ -1,6 +1,7 @@
 // Your data: opening a table, and running it.
 
 import { ask, Lane, request } from "./api.js";
+import { showKinds } from "./columns.js";
 import { $, element, spoken, values } from "./dom.js";
 import { acceptFiles, contentOf } from "./files.js";
 import * as reading from "./reading.js";
@@ -99,13 +100,14 @@ function run() {
   showProgress("Starting");
   return running.run(async (signal) => {
     try {
-      const body = JSON.stringify({ ...(await settings.chosen()), table: shown.table.turn });
+      const body = JSON.stringify({ ...settings.chosen(), table: shown.table.turn });
       let state = await ask(`${path}/run`, { method: "POST", body, signal });
       while (!state.verdict) {
         state = await ask(`${path}/run`, { signal });
         if (state.stage) showProgress(state.stage, state.fraction);
       }
       showProgress("Drawing");
+      showKinds(state.verdict.kinds);
       await result.show(path, state.verdict, shown.table.name, signal);
       endRun(true);
     } catch (error) {

@@ -8,7 +8,12 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export const items = (texts) => texts.map((text) => element("li", {}, text));
+const RIGHT_TO_LEFT = /([\p{sc=Arab}\p{sc=Hebr}](?:[\p{sc=Arab}\p{sc=Hebr}\p{M}]|[ _-]+(?=[\p{sc=Arab}\p{sc=Hebr}]))*)/u;
+
+/** The text, with names that run from right to left kept from drawing the figures beside them along. */
+export const isolated = (text) => text.split(RIGHT_TO_LEFT).map((part, i) => (i % 2 ? element("bdi", {}, part) : part));
+
+export const items = (texts) => texts.map((text) => element("li", {}, ...isolated(text)));
 
 export const values = (form) => Object.fromEntries(new FormData(form));
 

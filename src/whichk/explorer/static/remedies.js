@@ -1,10 +1,12 @@
 // Messages that lead to the page's own controls, where the library's name the command's options.
 
-import { $, element } from "./dom.js";
+import { $, element, isolated } from "./dom.js";
 
 const STALE = [409, 410]; // the server no longer holds what the page shows
 
 const controlFor = (option) => $(`#data [data-option~="${CSS.escape(option.replaceAll("-", "_"))}"]`);
+
+const labelOf = (control) => control.dataset.label ?? ($("legend", control) ?? control).firstChild.textContent.trim();
 
 const link = (text, onclick) => element("button", { type: "button", className: "link", onclick }, text);
 
@@ -12,15 +14,15 @@ function linkTo(control, text) {
   return link(text, () => {
     control.closest("details")?.setAttribute("open", "");
     control.scrollIntoView({ block: "center" });
-    $("input, select", control).focus({ preventScroll: true });
+    $("input, select, summary", control).focus({ preventScroll: true });
   });
 }
 
 /** The text, with each --option that the page has as a link that bears the control's label. */
 export function withControls(text) {
-  return text.split(/(?<!\S)(--[a-z]+(?:-[a-z]+)*)/).map((part, i) => {
+  return text.split(/(?<!\S)(--[a-z]+(?:-[a-z]+)*)/).flatMap((part, i) => {
     const control = i % 2 && controlFor(part.slice(2));
-    return control ? linkTo(control, (control.querySelector("legend") ?? control).firstChild.textContent.trim()) : part;
+    return control ? linkTo(control, labelOf(control)) : isolated(part);
   });
 }
 
