@@ -52,6 +52,11 @@ CODES = {
     ),
     "region": lambda rng, n: some_of(rng, n, np.arange(1, rng.integers(4, 8))),
     "month of the year": lambda rng, n: rng.integers(1, 13, n),
+    "week": lambda rng, n: 100 * rng.integers(2022, 2025, n) + rng.integers(1, 53, n),
+    "quarter": lambda rng, n: 10 * rng.integers(2020, 2025, n) + rng.integers(1, 5, n),
+    "time of day": lambda rng, n: 100 * rng.integers(8, 18, n) + rng.integers(60, size=n),
+    "department": lambda rng, n: some_of(rng, n, [100, 200, 700]) + rng.integers(1, 6, n),
+    "many postcodes": lambda rng, n: rng.choice(rng.integers(10_000, 99_999, n // 8), n),
     "flag": lambda rng, n: rng.random(n) < rng.uniform(0.05, 0.5),
 }
 

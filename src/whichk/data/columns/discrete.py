@@ -62,6 +62,8 @@ class Levels(NamedTuple):
             len(hump) == 1 and hump[0] > 0.03 * self.counts.sum() + 3 for hump in humps
         ):
             return False
+        if len(humps) > 1 and self._are_numbered_within_tens():
+            return False
         return len(self.values) > 3 and self.are_on_grid and rows >= 0.6 * self.counts.sum()
 
     @property
@@ -80,6 +82,12 @@ class Levels(NamedTuple):
         if not (self.are_whole and self.are_even) or len(self.values) > (12 if least > 0.3 else 7):
             return False
         return least > 0.2 or len(self._humps()) == 1
+
+    def _are_numbered_within_tens(self) -> bool:
+        """As 101 to 105 and 201 to 208: each run starts at a 1, and with no thin tail."""
+        starts = np.flatnonzero(np.diff(self.values, prepend=-np.inf) > 1)
+        is_abrupt = self.counts[starts].mean() >= TAPER * self.counts.mean()
+        return len(starts) > 1 and bool((self.values[starts] % 10 == 1).all() and is_abrupt)
 
     def _humps(self) -> list[np.ndarray]:
         """The counts, cut at each hole in the grid and each valley that chance would not make."""

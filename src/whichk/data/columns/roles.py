@@ -68,7 +68,7 @@ def not_measurements(
             reasons[j] = CONSTANT
         elif named and (reason := _by_name(words_of(names[j]), column)):
             reasons[j] = reason
-        elif _spell_dates(column):
+        elif spell_dates(column):
             guesses[j] = DATE
         elif reason := _by_values(column, glance[:, j]):
             guesses[j] = reason
@@ -134,9 +134,30 @@ def _are_dates(column: np.ndarray, words: list[str]) -> bool:
     return _are_packed(column) or _is_unix_time(low, high, 6.3e8, 4.1e9)
 
 
-def _spell_dates(column: np.ndarray) -> bool:
-    """Under any name: so many packed dates that chance is ruled out."""
-    return _are_packed(column) and len(column) >= 10 and len(np.unique(column[:20_000])) >= 3
+def spell_dates(column: np.ndarray) -> bool:
+    """Under any name: so many packed dates, weeks, quarters or times that chance is ruled out."""
+    if len(column) < 10:
+        return False
+    if _are_packed(column):
+        return len(np.unique(column[:20_000])) >= 3
+    return _are_periods(column, 100, 53) or _are_periods(column, 10, 4) or _are_clock_times(column)
+
+
+def _are_periods(column: np.ndarray, base: int, last: int) -> bool:
+    """A year and a week, as 202452, or a year and a quarter, as 20244: some from each end of the year."""
+    if not 1990 * base < column[0] < 2050 * base or not _whole(column):
+        return False
+    years, periods = np.divmod(column, base)
+    is_full = 1 <= periods.min() <= 0.25 * last and 0.9 * last <= periods.max() <= last
+    return bool(is_full and 1990 <= years.min() < years.max() < 2050)
+
+
+def _are_clock_times(column: np.ndarray) -> bool:
+    """As 1745: over several hours, the minutes run evenly up to 59 and never beyond."""
+    if (column[:GLANCE_ROWS] % 100 >= 60).any() or not 0 <= column.min() <= column.max() - 200 <= 2200:
+        return False
+    tens = np.bincount((column % 100 // 10).astype(np.intp), minlength=10)
+    return not tens[6:].any() and tens[:6].min() >= max(5, len(column) / 15) and _whole(column)
 
 
 def _are_packed(column: np.ndarray) -> bool:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whichk.data.columns.discrete import Levels
+from whichk.data.columns.discrete import MOST_LEVELS, ROWS_PER_LEVEL, Levels
 from whichk.data.columns.kinds import CATEGORY, COORDINATE, YES_NO, has_many_values, sorted_columns
-from whichk.data.columns.roles import DATE, IDENTIFIER
+from whichk.data.columns.roles import DATE, IDENTIFIER, spell_dates
 from whichk.data.columns.schema import Schema
 
 JUDGED_ROWS, MOST_WITNESSES = 4000, 256
@@ -15,7 +15,6 @@ MOST_JUDGED = 64
 # The share of another column's variance that its values must explain for a column to count in full.
 FULL_SUPPORT, FULL_SUPPORT_OF_CATEGORY = 0.1, 0.5
 LEAST_WEIGHT = 0.1
-PACKED_DATES = 190001, 21001231  # as 202306 or 20230614, which leap at the turn of each year
 BLOCK_DIGITS, TIGHT_BLOCKS = 5, 0.02
 
 
@@ -92,7 +91,8 @@ def _discrete(values: np.ndarray, schema: Schema) -> dict[int, _Discrete]:
         if len(found) > MOST_JUDGED:
             found.clear()
             break
-    is_packed = (kinds == DATE) & (values[0] >= PACKED_DATES[0]) & (values[0] <= PACKED_DATES[1])
+    is_packed = kinds == DATE  # as 202306 or 1745, which leap at the turn of each year or hour
+    is_packed[is_packed] = [spell_dates(column) for column in values.T[is_packed]]
     for j in np.flatnonzero((kinds == IDENTIFIER) | is_packed).tolist():  # in use at the user's wish
         edges = np.quantile(values[:, j], np.arange(1, 8) / 8, method="lower")
         found[int(sources[j])] = _Discrete(np.searchsorted(edges, values[:, j]))
@@ -110,7 +110,13 @@ def _block_starts(ordered: np.ndarray) -> np.ndarray:
     if low < 10 ** (BLOCK_DIGITS - 1) or int(np.log10(low)) != int(np.log10(high)) or (ordered % 1).any():
         return none
     rises = np.diff(ordered)
-    cuts = np.flatnonzero(rises > max(0.03 * (high - low), 20 * rises[rises > 0].min(initial=np.inf))) + 1
+    steps = rises[rises > 0]
+    # Not round, far apart, and yet each many times: every value is a block.
+    if ROWS_PER_LEVEL * len(steps) < len(ordered) and len(steps) > MOST_LEVELS // 2:
+        is_scattered = np.median(steps) > 10 and np.quantile(steps, 0.75) > 2.5 * np.quantile(steps, 0.25)
+        if is_scattered and (ordered % 10 == 0).mean() < 0.5:
+            return ordered[1:][rises > 0]
+    cuts = np.flatnonzero(rises > max(0.03 * (high - low), 20 * steps.min(initial=np.inf))) + 1
     blocks = np.split(ordered.astype(np.float64), cuts)
     inner = sum(np.abs(block - block.mean()).sum() for block in blocks)
     is_split = max(map(len, blocks)) < 0.95 * len(ordered) and 10 * len(blocks) <= len(ordered)
