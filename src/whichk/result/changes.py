@@ -67,7 +67,7 @@ class Changes:
             )
             for i, (name, row) in enumerate(zip(names, self.moves, strict=True))
         ]
-        return [("", "rows before", "rows now", "rows that left", "centre"), *lines]
+        return [("", "earlier model", "refit", "rows that left", "centre"), *lines]
 
     def __repr__(self) -> str:
         labels = [str(label) for label in range(len(self.moves))]
@@ -87,5 +87,5 @@ class Changes:
             return "hardly moved"
         j = self.leading[label]
         ends = float(self.before[label, j]), float(self.after[label, j])
-        before, after = (in_units(end, abs(ends[1] - ends[0]), self.schema, j) for end in ends)
-        return f"{column_label(self.schema.features[j])} {before} to {after}"
+        before, after = (in_units(end, 10 * abs(ends[1] - ends[0]), self.schema, j) for end in ends)
+        return f"{column_label(self.schema.features[j])} from {before} to {after}"
