@@ -88,17 +88,19 @@ def test_means_and_rules_cover_all_rows_of_a_sampled_table(is_streamed, tmp_path
     groups = check_against_pandas(result, frame)
     np.testing.assert_allclose(stacked(result, "median"), groups.median(), rtol=0.25)
     assert any("medians come from a weighted sample" in note for note in result.notes)
-    assert result.profiles[0].description in " ".join(str(result).split())
+    words = " ".join(str(result).split())
+    assert ("estimated from the sample" if is_streamed else result.profiles[0].description) in words
 
 
-def test_printing_a_huge_table_reads_no_row_again(tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_printing_a_large_or_streamed_table_makes_no_pass(is_streamed, tmp_path, monkeypatch):
     for constant in ("SAMPLE_ROWS", "MIN_SAMPLE_ROWS"):
         monkeypatch.setattr(sample, constant, 600)
     monkeypatch.setattr(stream, "STREAMED_BYTES", 0)
-    monkeypatch.setattr(members, "COPIED_CELLS", 1000)
-    customers(3000)[0].to_parquet(path := tmp_path / "t.parquet")
-    result = whichk.choose_k(path, k=3, **QUICK)
-    path.unlink()
+    monkeypatch.setattr(members, "COPIED_CELLS", np.inf if is_streamed else 1000)
+    (frame := shoppers(3000, 0)).to_parquet(path := tmp_path / "t.parquet")
+    result = whichk.choose_k(path if is_streamed else frame, k=3, **QUICK)
+    monkeypatch.setattr(type(result.fits.rows), "map", lambda *_: pytest.fail("a pass was made"))
     words = " ".join(str(result).split())
     assert "estimated from the sample" in words
     assert "fits about" in words

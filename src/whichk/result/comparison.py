@@ -98,7 +98,7 @@ def compare(members: Members, noun: str) -> Comparison:
 def _with_larger_k(members: Members) -> Members:
     """The fits end at a k that was forced. A few more are made where that is quick."""
     top = members.k + REACH + 1
-    if top <= len(members.study.ks) or members.if_quick.is_estimate:
+    if top <= len(members.study.ks) or not members.is_at_hand:
         return members
     try:
         fits, study = widened(members.fits, members.study, members.sample, top)

@@ -1,14 +1,14 @@
 """The rows of each cluster, as the descriptions read them: all in a pass, and a sample in memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from whichk.data.columns.schema import Schema
-from whichk.engines.rows import Block
+from whichk.engines.rows import ArrayRows, Block
 from whichk.fitting.fits import Fits
 from whichk.fitting.passes import group_means
 from whichk.fitting.sample import Sample
@@ -31,11 +31,15 @@ class Members:
     is_estimate: bool = False  # whether the sample stands in for all rows
 
     @property
-    def if_quick(self) -> "Members":
-        """These members or, where a pass over all rows would be felt, their sample alone."""
+    def is_large(self) -> bool:
+        """Whether a pass over all rows would be felt."""
         cells = self.sample.n_rows * self.sample.values.size / len(self.sample)
-        is_slow = cells > COPIED_CELLS and not (self.sample.is_whole or self.is_estimate)
-        return replace(self, is_estimate=True) if is_slow else self
+        return cells > COPIED_CELLS and not self.sample.is_whole
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether a pass is quick, and needs no file or cluster that may since have gone."""
+        return isinstance(self.fits.rows, ArrayRows) and not (self.is_large or self.is_estimate)
 
     @cached_property
     def observed(self) -> Any:

@@ -1,7 +1,7 @@
 """What each cluster is: its size, its figures, what sets it apart, how stable it is, and its typical rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -102,15 +102,15 @@ class Portrait:
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        if (brief := self.brief) is not self:
-            return brief.rules
+        if self.members.is_large and not self.members.is_estimate:
+            return self._of_sample.rules
         with single_threaded_blas():
             return rules_of(self.members, self.averages)
 
     @property
     def brief(self) -> "Portrait":
-        """This portrait or, where a pass over all rows would be felt, one drawn from the sample."""
-        return self._of_sample or self
+        """This portrait or, where printing must not wait for a pass, one drawn from the sample."""
+        return self if self.members.is_at_hand or self.members.sample.is_whole else self._of_sample
 
     def profiles(self, names: Sequence[str], is_cut: bool) -> Profiles:
         members, averages, k = self.members, self.averages, self.members.k
@@ -140,9 +140,8 @@ class Portrait:
         return profiles
 
     @cached_property
-    def _of_sample(self) -> "Portrait | None":
-        quick = self.members.if_quick
-        return None if quick is self.members else Portrait(quick)
+    def _of_sample(self) -> "Portrait":
+        return Portrait(replace(self.members, is_estimate=True))
 
 
 def _typical_rows(members: Members) -> list[tuple[int, ...]]:
