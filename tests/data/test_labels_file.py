@@ -12,8 +12,9 @@ import pytest
 from data.customers import GROUP, TABLE, german, numbers, opened
 from numpy.testing import assert_array_equal
 
-from whichk.data import prepare, read
-from whichk.data.labelled import SUFFIXES, as_predicted, labelled_bytes
+from whichk.cli import main
+from whichk.data import read
+from whichk.data.labelled import SUFFIXES, labelled_bytes
 
 READERS = {
     ".csv": lambda file: pd.read_csv(file, sep=";", decimal=",", thousands="."),
@@ -39,9 +40,14 @@ def test_amounts_that_stay_text_keep_their_values(suffix):
     assert_array_equal(values, [[30_125, 1250], [45_000, np.nan], [12_500, 2500]])
 
 
-def test_new_rows_are_written_as_they_were_read():
-    source = as_predicted(opened("age;income;score\n25;30.125;7"), prepare(opened(german(TABLE))).schema)
-    assert pd.read_parquet(io.BytesIO(labelled_bytes(source, [0], suffix=".parquet"))).income[0] == 30_125
+def test_the_command_writes_new_rows_as_it_read_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old.csv").write_text(german(TABLE), encoding="utf-8")
+    (tmp_path / "new.csv").write_text("age;income;score\n25;30.125;7")
+    assert main(["old.csv", "--k", "3", "--save", "model.json", "--labels", "old.xlsx"]) == 0
+    assert main(["predict", "model.json", "new.csv", "--labels", "new.parquet"]) == 0
+    assert_array_equal(pd.read_excel("old.xlsx")[list(TABLE)], TABLE)
+    assert pd.read_parquet("new.parquet").income[0] == 30_125
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 
 import whichk
 from whichk.cli import main
-from whichk.data.streams import stream as streams
+from whichk.data.streams import stream
 from whichk.explorer import limits, serve
 
 DEMO = {"shape": "blobs", "clusters": 3, "rows": 60, "spread": 1, "seed": 0}
@@ -214,7 +214,7 @@ def test_a_streamed_file_can_be_explored_and_its_labels_downloaded(table, new_ta
     from whichk.explorer.tables import Given
 
     expected = whichk.choose_k(table, columns=["x", "y"])
-    monkeypatch.setattr(streams, "STREAMED_BYTES", 0)
+    monkeypatch.setattr(stream, "STREAMED_BYTES", 0)
     given = Given(table)
     assert isinstance(given.open({}, afresh=False).source, streams.Stream)
     with TestClient(create_app("key", given), "http://localhost", headers={"X-Whichk-Key": "key"}) as client:

@@ -8,7 +8,7 @@ from whichk.cli.terminal import interruptible
 from whichk.data import Source
 from whichk.data.columns.features import read_features
 from whichk.data.columns.missing import Missing
-from whichk.data.labelled import Piece, named_pieces, write_file, write_pieces
+from whichk.data.labelled import Piece, as_predicted, named_pieces, write_file, write_pieces
 from whichk.data.streams.rows import StreamRows
 from whichk.data.streams.stream import Stream
 from whichk.engines.rows import ArrayRows
@@ -34,7 +34,7 @@ def write_predicted(
 
     def write(pieces: Iterable[Piece]) -> None:
         pieces = with_names(pieces, model.names) if model.given_names else pieces
-        _write(path, source, map(counted, pieces))
+        _write(path, as_predicted(source, model.schema), map(counted, pieces))
 
     def counted(piece: Piece) -> Piece:
         labels = piece[1]["cluster"]
