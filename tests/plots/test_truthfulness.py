@@ -228,3 +228,9 @@ def test_an_axis_of_dates_reads_as_dates():
     ax = drawn(plots.scatter, whichk.choose_k(table, k=4, columns=table.columns, methods=["elbow"]))
     ticks = np.array([text.get_text() for text in ax.get_yticklabels()], "datetime64[D]")
     assert ticks[0] <= days.min() < ticks[len(ticks) // 2] < days.max() <= ticks[-1]
+
+
+def test_the_heat_map_of_one_cluster_shows_all_rows():
+    ax = drawn(plots.profiles, noise(), 1)
+    assert of_type(ax, QuadMesh).get_array().shape == (2, 1)
+    assert words(ax).count(f"{noise().sample.values[:, 0].mean():.3g}") == 2

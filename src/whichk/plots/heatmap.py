@@ -13,6 +13,7 @@ from whichk.plots.names import feature_texts, literals, whole_label
 from whichk.plots.series import center_lines, series_of
 from whichk.plots.style import ACCENT, INK, LETTER, PAPER, SMALL, bare, heading, inches, label, shifted
 from whichk.plots.view import counting_features, pieces, shown_at
+from whichk.result.averages import Averages
 from whichk.result.result import Result
 from whichk.wording import column_label, percent
 
@@ -33,7 +34,7 @@ def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) ->
     result = shown_at(result, k)
     if len(series_of(result)) > max(MOST_FEATURES, len(result.features) / 2):
         return center_lines(result, result.k, ax=ax)
-    k, averages, features = result.k, result.averages, telling_features(result, MOST_FEATURES)
+    k, averages, features = result.k, result.portrait.brief.averages, telling_features(result, MOST_FEATURES)
     ax = axes(ax, (float(np.clip(2.6 + 0.55 * k, 4.8, 11)), _height(result, features)))
     width, height = inches(ax)
     labels = [whole_label(result, j) for j in features]
@@ -42,7 +43,7 @@ def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) ->
         name["text"] += " (median)" * (averages.statistics[j] == "median")
     longest = max(len(line) for name in names for line in name["text"].splitlines() or [""])
     width -= longest * SMALL * LETTER * 0.85 - 0.15 * width
-    effects = deviations(result)[:, features].T
+    effects = deviations(result, averages)[:, features].T
     norm, edge = Normalize(-LIMIT, LIMIT), min(1.2, 15 / k)
     mesh = ax.pcolormesh(effects, cmap=BELOW_TO_ABOVE, norm=norm, edgecolors=PAPER, linewidth=edge)
     for axis in (ax.xaxis, ax.yaxis):
@@ -97,7 +98,7 @@ def profiles(result: Result, k: int | None = None, *, ax: Axes | None = None) ->
 
 def importance(result: Result, k: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each column's share in telling the clusters apart, for the twelve that count most."""
-    result = shown_at(result, k)
+    result = shown_at(result, k).cut
     shares = dict(list(result.importance.items())[:MOST_FEATURES])
     ax, rows = axes(ax, (4.8, 1.3 + ROW_HEIGHT * max(len(shares), 2))), range(len(shares))
     width, lines = _room_for_names(ax, len(shares))
@@ -114,9 +115,9 @@ def importance(result: Result, k: int | None = None, *, ax: Axes | None = None) 
     return ax
 
 
-def deviations(result: Result) -> np.ndarray:
+def deviations(result: Result, averages: Averages) -> np.ndarray:
     """(k, features) standard deviations from all rows; NaN where a cluster lacks the column."""
-    averages, shares = result.averages, result.sizes / result.sizes.sum()
+    shares = result.sizes / result.sizes.sum()
     return np.where(averages.lacks, np.nan, averages.effects * (1 - shares[:, None]))
 
 
@@ -125,7 +126,7 @@ def telling_features(result: Result, most: int) -> np.ndarray:
 
     Clusters take turns to name the feature in which they stand out most, so small ones are described too.
     """
-    features, averages = counting_features(result), result.averages
+    features, averages = counting_features(result), result.portrait.brief.averages
     if len(features) <= most:
         return features
     # Among sparse counts, the largest effects are those of the rarest words, which say little.

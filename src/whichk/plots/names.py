@@ -50,7 +50,7 @@ def feature_texts(
 
 def whole_label(result: Result, feature: int) -> str:
     """What the averages call a feature, without the cut that fits it into a sentence."""
-    label, names = result.averages.label(feature), result.features
+    label, names = result.portrait.brief.averages.label(feature), result.features
     return (
         column_label(names[feature]) + label.removeprefix(short_names(names)[feature])
         if CUT in label

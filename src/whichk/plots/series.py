@@ -23,12 +23,13 @@ def center_lines(result: Result, k: int | None = None, *, ax: Axes | None = None
     if not len(features := _sharing_a_scale(result)):
         raise ValueError("No columns share a scale, so the centres cannot be drawn as lines. Use profiles.")
     ax, k, colors = axes(ax, (6.4, 3.8)), result.k, cluster_colors(result, result.k)
-    means, (width, height) = result.averages.mean[:, features], inches(ax)
+    averages, (width, height) = result.portrait.brief.averages, inches(ax)
+    means = averages.mean[:, features]
     for line, color in zip(means, colors, strict=True):
         ax.plot(
             line, color=color, linewidth=1.8 if k <= 10 else 1, marker="o" * (len(line) <= 30), markersize=3
         )
-    ax.plot(result.averages.overall_mean[features], color=MUTED, linewidth=1, linestyle=(0, (4, 2.5)))
+    ax.plot(averages.overall_mean[features], color=MUTED, linewidth=1, linestyle=(0, (4, 2.5)))
     ax.set(xlim=(-0.5, len(features) - 0.5), ylabel="mean")
     ax.grid(axis="y", color=RULE, linewidth=0.6)
     drop = _name_columns(ax, result, features, width)
@@ -49,7 +50,7 @@ def series_of(result: Result) -> np.ndarray:
         return features[:0]
     if len(features) <= MOST_ITEMS and (result.data.schema.feature_kinds[features] == RATING).all():
         return features
-    effects = np.nan_to_num(result.averages.effects[:, features])
+    effects = np.nan_to_num(result.portrait.brief.averages.effects[:, features])
     return (
         features if (effects[:, 1:] * effects[:, :-1]).sum() > SMOOTH * (effects**2).sum() else features[:0]
     )

@@ -50,7 +50,7 @@ class ByColumn:
 def averages(result: Result) -> ByColumn:
     """A heat map. A long series is left to its own figure."""
     found, schema, features = result.averages, result.data.schema, _listed(result)
-    importance, tints, lines = dict(result.importance), deviations(result), []
+    importance, tints, lines = dict(result.importance), deviations(result, found), []
     greatest = max(importance.values(), default=0) or 1
     for j in features.tolist():
         (texts, overall), statistic = found.texts(j), found.statistics[j]
