@@ -1,9 +1,12 @@
 """A small table of three plain groups, and ways to write and read it."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
 from whichk.data import prepare, read
+from whichk.data.labelled import pieces_of, write_pieces
 
 rng = np.random.default_rng(0)
 GROUP = rng.permutation(np.arange(300) % 3)
@@ -27,3 +30,9 @@ def opened(given, **options):
 
 def numbers(given, **options):
     return prepare(opened(given) if isinstance(given, str | bytes | list) else given, **options).rows.values
+
+
+def labelled_bytes(source, labels, silhouettes=None, suffix=".csv", *, more=None):
+    """The content of the file that `write_labels` would write."""
+    write_pieces(file := io.BytesIO(), source, pieces_of(source, labels, silhouettes, more), suffix)
+    return file.getvalue()

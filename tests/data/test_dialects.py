@@ -6,11 +6,11 @@ import io
 import numpy as np
 import openpyxl
 import pyarrow.parquet as pq
+from data.customers import labelled_bytes
 from data.dialects import written
 from numpy.testing import assert_array_equal
 
 from whichk.data import prepare, read
-from whichk.data.labelled import labelled_bytes
 from whichk.data.streams import long_texts, stream
 from whichk.engines.threads import Workers
 

@@ -11,11 +11,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from data.customers import TABLE, numbers, opened
+from data.customers import TABLE, labelled_bytes, numbers, opened
 from numpy.testing import assert_array_equal
 
 from whichk.data import OptionError, prepare, read
-from whichk.data.labelled import SUFFIXES, labelled_bytes
+from whichk.data.labelled import SUFFIXES
 
 RECORDS = TABLE.to_dict("records")
 NAMED = TABLE.set_axis([f"shop {i}" for i in range(300)])

@@ -9,12 +9,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from data.customers import GROUP, TABLE, german, numbers, opened
+from data.customers import GROUP, TABLE, german, labelled_bytes, numbers, opened
 from numpy.testing import assert_array_equal
 
 from whichk.cli import main
 from whichk.data import read
-from whichk.data.labelled import SUFFIXES, labelled_bytes
+from whichk.data.labelled import SUFFIXES
 
 READERS = {
     ".csv": lambda file: pd.read_csv(file, sep=";", decimal=",", thousands="."),

@@ -9,9 +9,10 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from data.customers import labelled_bytes
 
 from whichk.data import Source, atomic_write, check_output, prepare, read
-from whichk.data.labelled import check_format, labelled_bytes, write_labels
+from whichk.data.labelled import check_format, write_labels
 
 TYPED = [
     ["", "code", "price", "mass", "=note"],

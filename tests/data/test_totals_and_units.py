@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from data.customers import labelled_bytes
 from numpy.testing import assert_array_equal
 
 import whichk
 from whichk.data import prepare, read
-from whichk.data.labelled import labelled_bytes
 from whichk.data.streams import stream
 from whichk.data.table import rows_of
 

@@ -216,7 +216,7 @@ def test_a_streamed_file_can_be_explored_and_its_labels_downloaded(table, new_ta
     expected = whichk.choose_k(table, columns=["x", "y"])
     monkeypatch.setattr(stream, "STREAMED_BYTES", 0)
     given = Given(table)
-    assert isinstance(given.open({}, afresh=False).source, streams.Stream)
+    assert isinstance(given.open({}, afresh=False).source, stream.Stream)
     with TestClient(create_app("key", given), "http://localhost", headers={"X-Whichk-Key": "key"}) as client:
         tab = new_tab(client)
         assert tab.open("given").json()["used"] == ["x", "y", "noise"]

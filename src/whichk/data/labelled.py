@@ -1,6 +1,5 @@
 """The input's rows with their clusters, as CSV, TSV, Parquet or Excel."""
 
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -70,15 +69,6 @@ def write_labels(
 def write_file(path: FilePath, source: Source, pieces: Iterable[Piece]) -> None:
     with atomic_write(path, inputs=[source.path]) as draft, draft.open("wb") as file:
         write_pieces(file, source, pieces, Path(path).suffix)
-
-
-def labelled_bytes(
-    source: Source, labels: Any, silhouettes: Any = None, suffix: str = ".csv", *, more: Added | None = None
-) -> bytes:
-    """The content of the file that `write_labels` would write."""
-    file = io.BytesIO()
-    write_pieces(file, source, pieces_of(source, labels, silhouettes, more), suffix)
-    return file.getvalue()
 
 
 def _cells(source: Source) -> pl.DataFrame:
