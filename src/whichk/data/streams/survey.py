@@ -1,9 +1,13 @@
-"""What a glance at a stream cannot tell: whether a column is constant, and all of a column's categories."""
+"""What a glance at a stream cannot tell: whether a column is constant, and all of a column's categories.
+
+Columns of numbers keep clear of Polars' threads, which a forked process lacks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
+import numpy as np
 import polars as pl
 
 from whichk.data.columns.frames import categories, pick
@@ -23,12 +27,14 @@ def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> 
     flat = [column.name for column in _distinct(glance, names, 2) if len(column) < 2]
     if not flat or not (rare := [column for column in distinct(stream, flat, 8, workers) if len(column)]):
         return glance
-    frame = pick(glance, range(len(glance.names)), glance.names)
-    height = max(map(len, rare))
-    more = pl.DataFrame(
-        {each.name: nameless(each).extend_constant(None, height - len(each)) for each in rare}
-    )
-    return replace(glance, cells=stacked([frame, more]))
+    more, height = {column.name: nameless(column) for column in rare}, max(map(len, rare))
+    columns = {}
+    for column in pick(glance, range(len(glance.names)), glance.names).get_columns():
+        own = more.get(column.name, pl.Series([], dtype=column.dtype))
+        columns[column.name] = _below(
+            nameless(column), own, pl.Series([None] * (height - len(own)), dtype=own.dtype)
+        )
+    return replace(glance, cells=pl.DataFrame(columns))
 
 
 def categories_of(stream: Stream, names: Sequence[str], workers: Workers) -> list[pl.Series]:
@@ -42,7 +48,7 @@ def distinct(stream: Stream, names: Sequence[str], most: int, workers: Workers) 
     found: list[pl.Series] = []
     for columns in stream.map(partial(_distinct, names=names, most=most), workers, names):
         both = zip(found or columns, columns, strict=True)
-        found = [_first(stacked([old.to_frame(), new.to_frame()]).to_series(), most) for old, new in both]
+        found = [_first(_below(old, new), most) for old, new in both]
     return found
 
 
@@ -51,6 +57,12 @@ def whole_column(stream: Stream, name: str) -> pl.DataFrame:
         CELL_MEMORY * stream.n_rows, f"Describing {stream.n_rows:,} rows", "Write the labels instead."
     )
     return stacked(list(stream.map(partial(_named, names=[name]), Workers(), [name])))
+
+
+def _below(first: pl.Series, *others: pl.Series) -> pl.Series:
+    if any(other.dtype != first.dtype for other in others):
+        return stacked([column.alias(first.name).to_frame() for column in (first, *others)]).to_series()
+    return reduce(pl.Series.append, others, first.clone())
 
 
 def _named(part: Source, names: Sequence[str]) -> pl.DataFrame:
@@ -64,13 +76,15 @@ def _distinct(part: Source, names: Sequence[str], most: int) -> list[pl.Series]:
 
 def _present(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
-        return column.filter(column.is_finite())
+        return pl.Series((values := column.to_numpy())[np.isfinite(values)])
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration):
-        return column.drop_nulls()
+        return column.drop_nulls() if column.null_count() else column
     return (
         categories(column if column.dtype == pl.Object else column.unique()).drop_nulls().alias(column.name)
     )
 
 
 def _first(column: pl.Series, most: int) -> pl.Series:
+    if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return pl.Series(column.name, np.unique(column.to_numpy())[:most])
     return nameless(column).unique().sort().head(most).alias(column.name)
