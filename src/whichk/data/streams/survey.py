@@ -17,6 +17,8 @@ from whichk.data.streams.stream import Stream, stacked
 from whichk.engines.threads import Workers
 
 CELL_MEMORY = 48  # bytes, with the copies that reading a column makes
+NUMPY_TYPES = [pl.Boolean, pl.Float16, pl.Float32, pl.Float64, pl.Int8, pl.Int16, pl.Int32, pl.Int64]
+NUMPY_TYPES += [pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64]
 
 
 def with_rare_values(stream: Stream, names: Sequence[str], workers: Workers) -> Source:
@@ -85,6 +87,6 @@ def _present(column: pl.Series) -> pl.Series:
 
 
 def _first(column: pl.Series, most: int) -> pl.Series:
-    if column.dtype.is_float() or column.dtype.is_integer() or column.dtype == pl.Boolean:
+    if column.dtype in NUMPY_TYPES:
         return pl.Series(column.name, np.unique(column.to_numpy())[:most])
     return nameless(column).unique().sort().head(most).alias(column.name)
