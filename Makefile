@@ -21,8 +21,8 @@ lint: .venv/test.installed .venv/lint.installed
 benchmark: .venv/bench.installed
 	$(BIN)/python benchmarks/speed.py
 
-model: .venv/plain.installed
-	$(BIN)/python training/train.py
+model: .venv/train.installed
+	$(BIN)/python training/train.py $(REAL)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,16 +7,15 @@ import json
 from pathlib import Path
 
 import numpy as np
+from cases import views_of
 
-from whichk.data import prepare
-from whichk.data.columns.scalings import Columns
 from whichk.engines.threads import Workers, single_threaded_blas
-from whichk.fitting.sample import draw_sample
+from whichk.verdict.draw import CORE_ROWS, Draw
 from whichk.verdict.features import candidate_table
 from whichk.verdict.network import weigh
-from whichk.verdict.search import Trial, gather
 
 RECORD = Path(__file__).parents[1] / "tests/verdict/golden.json"
+TOP = 6
 
 
 def tables():
@@ -26,21 +25,17 @@ def tables():
     touching = np.array([[0, 0], [4.5, 0], [2, 9]])[groups] + rng.normal(size=(450, 2))
     yield "touching", touching, 3
     yield "amounts", np.exp(touching / 3) * [1, 400], 3
-    yield "wide", 1.2 * rng.normal(size=(3, 30))[groups] + rng.normal(size=(450, 30)), 3
+    yield "wide", 0.5 * rng.normal(size=(3, 80))[groups] + rng.normal(size=(450, 80)), 3
 
 
 def observed(X, k):
-    """The features of each scaling at k, and the probability of each k up to 5."""
-    table, workers = prepare(X), Workers(1)
+    """The features of each scaling at k, and the probability of each k."""
+    workers = Workers(1)
     with single_threaded_blas():
-        sample = draw_sample(table.rows, 0, workers)
-        spaces = Columns(sample.values, sample.weights, table.schema).spaces("auto", "auto")
-        trials = [Trial(space, sample, 0, workers) for space in spaces]
-        gather(trials, lambda: [k] * len(trials), workers)
-    measured = [trial.measured for trial in trials]
-    features = candidate_table(measured)
-    found = {name: column[features["k"] == k] for name, column in features.items()}
-    return found | {"probabilities": weigh(measured).by_k[:5]}
+        measured = Draw(views_of(X, 0, workers)[1], CORE_ROWS, 0, 0, workers).extend(TOP).measured
+    table = candidate_table(measured)
+    found = dict(zip(table.names, table.values[table.ks == k].T, strict=True))
+    return found | {"probabilities": weigh(measured).by_k}
 
 
 def write(path=RECORD):
@@ -50,7 +45,3 @@ def write(path=RECORD):
         for name, values in observed(X, k).items()
     )
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
-if __name__ == "__main__":
-    write()

@@ -28,20 +28,18 @@ def draw_k(rng):
 
 def draw_width(rng):
     low, high = one_of(
-        rng, {(1, 1): 4, (2, 2): 30, (3, 4): 20, (5, 12): 24, (13, 40): 14, (41, 200): 7, (201, 3000): 1}
+        rng, {(1, 1): 4, (2, 2): 30, (3, 4): 20, (5, 12): 24, (13, 40): 14, (41, 200): 7, (201, 1500): 0.7}
     )
     return round(between(rng, low, high))
 
 
 def draw_sizes(rng, k, d):
     rows = between(
-        rng, *one_of(rng, {(8, 20): 1, (20, 100): 14, (100, 1000): 55, (1000, 6000): 28, (6000, 1e5): 2})
+        rng, *one_of(rng, {(8, 20): 1, (20, 100): 14, (100, 1000): 55, (1000, 6000): 28, (6000, 3e4): 2})
     )
-    if d <= 8 and rng.random() < 0.002:
-        rows = between(rng, 1e5, 2e6)
     rows = min(
         max(rows, k * (between(rng, 4, 15) if k < 5 else between(rng, 10, 90))),
-        max(2e6 / d, 15 * k) + (d <= 8) * 2e6,
+        max(4e5 / d, 15 * k),
     )
     spread = one_of(rng, {1: 30, 2: 25, 4: 22, 12: 13, 70: 10})
     shares = spread ** rng.random(k)
@@ -262,3 +260,50 @@ def needles(rng):
     X, labels = groups(rng, k, axes, np.minimum(draw_sizes(rng, k, 50), 1500))
     mixed = X @ rng.normal(size=(axes, axes + rng.integers(1, 4)))
     return mixed + rng.normal(size=mixed.shape) * X[labels == 0].std() * between(rng, 0.001, 0.2), labels
+
+
+def crowds(rng):
+    """Dozens to hundreds of groups."""
+    k, d = (
+        round(between(rng, *one_of(rng, {(25, 130): 85, (130, 400): 12, (400, 1000): 3}))),
+        round(between(rng, 2, 64)),
+    )
+    sizes = between(rng, 12, 60 if k < 130 else 20) * rng.choice([1, 1, 2, 4]) ** rng.random(k)
+    centers = rng.normal(size=(k, d)) if d > 7 else _packed(rng, k, d, 20)
+    apart = cdist(centers, centers)
+    centers *= between(rng, 4, 7 + 3 * np.sqrt(d)) / apart[apart > 0].min()
+    labels = np.repeat(np.arange(k), sizes.astype(int))
+    X = (
+        centers[labels]
+        + rng.normal(size=(len(labels), d)) * rng.choice([1, 1, 1.5]) ** -rng.random(k)[labels, None]
+    )
+    return X / np.linalg.norm(X, axis=1, keepdims=True) if d > 20 and rng.random() < 0.25 else X, labels
+
+
+def hidden(rng):
+    """Groups, or none, in a few columns among many that carry nothing."""
+    k, d = 1 if rng.random() < 0.3 else rng.integers(2, 8), round(between(rng, 1, 6))
+    X, labels = groups(rng, k, d, np.clip(draw_sizes(rng, k, 200), 25, 1200 // k))
+    extra = round(between(rng, 4, 300))
+    rest = noise(rng, one_of(rng, {"normal": 5, "box": 2, "gamma": 1, "t": 1}), len(X), extra, rng.random())
+    X = np.c_[X / X.std(), rest * between(rng, 0.3, 3)]
+    return X * rng.choice([1, 1, 100]) ** rng.random(d + extra), labels
+
+
+def classes(rng):
+    """Groups as real classes are: curved, lumpy clouds of a few dimensions inside many columns."""
+    k, d = 1 if rng.random() < 0.2 else min(draw_k(rng), 14), round(between(rng, 4, 60))
+    axes, lumpiness, blur = rng.integers(2, min(d, 8) + 1), rng.uniform(0, 1.3), between(rng, 0.1, 0.7)
+    shared, own, parts = rng.normal(size=(axes, d)), rng.random(), []
+    for size in np.clip(draw_sizes(rng, k, 100), 20, 500):
+        lumps = rng.normal(size=(rng.integers(1, 7), axes)) * lumpiness * (2 / axes) ** 0.5
+        latent = lumps[rng.choice(len(lumps), size, p=rng.dirichlet(np.full(len(lumps), 2)))]
+        latent = (latent + rng.normal(size=(size, axes))) * 0.75 ** np.arange(axes)
+        mixed = latent @ (np.sqrt(1 - own) * shared + np.sqrt(own) * rng.normal(size=(axes, d)))
+        bent = np.tanh(mixed / mixed.std() * rng.uniform(0.2, 1) + rng.normal(size=d) / 2)
+        bent -= bent.mean(axis=0)
+        parts.append((bent / bent.std() + blur * rng.normal(size=(size, d))) * 1.6 ** rng.random())
+    labels, centers = np.repeat(np.arange(k), [len(part) for part in parts]), rng.normal(size=(k, d))
+    if k > 1:
+        centers *= _shortfall(centers, parts, np.full((k, k), between(rng, 4.5, 12))).max()
+    return np.vstack(parts) + centers[labels], labels

@@ -59,6 +59,8 @@ def roughen(rng, X, labels):
         X = np.hstack([X, X @ rng.random((X.shape[1], 1))])
     if rng.random() < 0.02:
         X[rng.integers(n), rng.integers(d)] *= 1000
+    if rng.random() < 0.04 and d > 2:
+        X[rng.random(X.shape) < between(rng, 0.01, 0.2) * (rng.random(X.shape[1]) < 0.6)] = np.nan
     if rng.random() < 0.03 and n < 2000:
         copies = rng.integers(1, 5, n)
         X, labels = X.repeat(copies, axis=0), labels.repeat(copies)
@@ -88,7 +90,7 @@ def tallies(rng, k):
 
 def embeddings(rng, k, each=(15, 400), strengths=(0.45, 1.6)):
     """A shared direction, one for each topic, a few of variation inside it, and a long tail of noise."""
-    d = rng.choice([32, 64, 128, 256, 384, 768, 1536], p=[0.1, 0.15, 0.2, 0.15, 0.3, 0.08, 0.02])
+    d = rng.choice([32, 64, 128, 256, 384, 768], p=[0.15, 0.25, 0.3, 0.15, 0.13, 0.02])
     sizes = np.maximum(
         between(rng, each[0], min(each[1], 2500 / k + 15)) * rng.choice([1, 2, 5]) ** -rng.random(k), 12
     ).astype(int)
@@ -141,7 +143,7 @@ def documents(rng, k, words=(8, 150)):
 
 def sentences(rng):
     """Short texts on many topics, each row far from all others: as embeddings, or now and then as TF-IDF."""
-    k = 1 if rng.random() < 0.12 else round(between(rng, 2, 45))
+    k = 1 if rng.random() < 0.12 else round(between(rng, 2, 45 if rng.random() < 0.85 else 160))
     if rng.random() < 0.2:
         return documents(rng, k if rng.random() < 0.5 else 1, words=(2, 12))
     return embeddings(rng, k, each=(14, 70), strengths=(0.4, 0.9))

@@ -1,174 +1,192 @@
-"""Fit the verdict's networks on simulations, and write src/whichk/verdict/weights.json.
+"""Fit the verdict's networks on simulations and real data, and write src/whichk/verdict/weights.npz.
 
-python training/train.py [--cache FOLDER]
+    python training/train.py REAL_FOLDER [--cache FOLDER]
+
+For each real source, the cache also gets weights that were fitted without it: see benchmarks/real.py.
 """
 
 import argparse
-import hashlib
-import json
-import pickle
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 
 import golden
 import numpy as np
-from networks import fit
+from gather import gathered
+from networks import fit, fresh, input_scales, together
+from ranking import Lessons, probabilities, stacked
 from scipy.special import expit
-from simulate import SERIES, observe
+from simulate import SHAPES
 
 from whichk.engines.threads import single_threaded_blas
 from whichk.verdict.features import candidate_table, shape_row
+from whichk.verdict.network import NEARLY, WEIGHTS
 
-MODEL = Path(__file__).parents[1] / "src/whichk/verdict/weights.json"
-CASES = (16_000, 5000, 5000, 2000, 750, 1750, 1000, 1000, 250)  # from each series of seeds
-EVIDENCE_LAYERS = ("kernels", "data", "fitting", "methods", "verdict")
-LATER = ("features.py", "networks.py", "train.py")  # these work on the evidence once it is gathered
-BATCH = 250
-HELD_OUT = 8  # every eighth case checks the fit instead of shaping it
-POOR, GOOD = 0.45, 0.7  # agreement of k-means with the true groups
-SHAPES = ("shapes", "tangles", "hooks")
-RIVALS = 14  # of a case's k that are far from the truth, which teach little, about so many are kept
+HELD_OUT = 10  # every tenth simulation checks the fit instead of shaping it
+POOR, FAIR, GOOD = 0.45, 0.66, 0.7  # agreement of k-means with the true groups
+NETWORKS, FIRST_STEPS, REAL_STEPS, SHAPE_STEPS = 4, 4000, 400, 4000
+SHARES = {"": 0.4, "tables": 0.36, "texts": 0.15, "words": 0.09}  # of the cases in the steps on real data
+NEVER_SEEN = ("penguins",)  # the README's example
 
 
-def code_key():
-    """Changes with any code that the evidence passes through, so that a cache never serves stale evidence."""
-    package = MODEL.parents[1]
-    folders = [Path(__file__).parent, *(package / name for name in EVIDENCE_LAYERS)]
-    sources = sorted(path for folder in folders for path in folder.rglob("*.py") if path.name not in LATER)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def is_traceable(case):
+    """Whether k-means can find the case's groups. One class that falls into clear parts teaches nothing."""
+    if not case.source:
+        return case.recovered >= (GOOD if case.family in SHAPES else POOR)
+    has_parts = any((space.stacked(["islands"])[0] == space.ks)[1:5].any() for space in case.spaces)
+    return case.recovered >= FAIR and not (case.k == 1 and has_parts)
 
 
-def batch(number, cache):
-    path = cache / f"{code_key()}-{number}.pickle" if cache else None
-    if path and path.exists():
-        return pickle.loads(path.read_bytes())
-    cases = [observe(seed) for seed in range(number * BATCH, (number + 1) * BATCH)]
-    if path:
-        path.write_bytes(pickle.dumps(cases))
-    return cases
+def chances_of(cases, without):
+    """How often each case is drawn. A source with more cases counts for more, but not in proportion."""
+    kinds = np.array([case.family if case.source else "" for case in cases])
+    counts = Counter((case.family, case.source) for case in cases)
+    chances = np.array([counts[case.family, case.source] ** -0.5 if case.source else 1.0 for case in cases])
+    chances *= [case.source not in without if case.source else case.seed % HELD_OUT > 0 for case in cases]
+    for kind in set(kinds):
+        chances[kinds == kind] *= SHARES[kind] / (chances[kinds == kind].sum() or 1)
+    return chances
 
 
-def stacked(tables):
-    return {name: np.concatenate([table[name] for table in tables], dtype=np.float32) for name in tables[0]}
-
-
-def shares(weights, lengths):
-    """Each weight over the sum of its case's."""
-    return weights / np.add.reduceat(weights, lengths.cumsum() - lengths).repeat(lengths)
-
-
-def odds(scores, lengths):
-    return shares(
-        np.exp(scores - np.maximum.reduceat(scores, lengths.cumsum() - lengths).repeat(lengths)), lengths
+def first_network(lessons, cases, number, steps=FIRST_STEPS):
+    """From simulations alone, so that it has seen no real source."""
+    rng, chances = np.random.default_rng([0, number]), chances_of(cases, {case.source for case in cases})
+    return fit(
+        fresh(lessons.encoded.shape[1], 2, rng),
+        lessons.encoded,
+        lessons.lengths,
+        chances,
+        lessons.gradient,
+        steps,
+        rng,
     )
 
 
-def thinned(case):
-    """The case's candidates, whether each has the right k, and the log of how many it stands for."""
-    table = candidate_table(case.spaces)
-    ks, is_best_space = table["k"], case.agreement >= case.agreement.max() - 0.05
-    chance = np.where((ks <= 6) | (abs(ks - case.k) <= 3), 1, min(1, RIVALS / len(ks)))
-    kept = np.random.default_rng(case.seed).random(len(ks)) < chance
-    kept &= (ks != case.k) | is_best_space[np.cumsum(ks == 1) - 1]  # in a poorer space it is no mistake
-    return {name: column[kept] for name, column in table.items()}, ks[kept] == case.k, -np.log(chance[kept])
+def ranker_without(lessons, cases, networks, sources, steps=REAL_STEPS):
+    """A few steps only: with more, the networks learn the sources by heart, and do worse on new ones."""
+    chances, rng = chances_of(cases, sources), np.random.default_rng(1)
+    tuned = [
+        fit(network, lessons.encoded, lessons.lengths, chances, lessons.gradient, steps, rng)
+        for network in networks
+    ]
+    return together(lessons.scales, tuned)
 
 
-def fit_ranker(cases):
-    tables, right, offsets = zip(*map(thinned, cases), strict=True)
-    lengths, right, offsets = (
-        np.array([len(each) for each in right]),
-        np.concatenate(right),
-        np.concatenate(offsets),
+def calibration(judged):
+    """The best factor for the scores, from pairs of a case and a ranker that has not seen it."""
+    cases, tables = [case for case, _ in judged], [candidate_table(case.spaces) for case, _ in judged]
+    scores = np.concatenate([ranker(table)[:, 0] for (_, ranker), table in zip(judged, tables, strict=True)])
+    ks, lengths = (
+        np.concatenate([table.ks for table in tables]),
+        np.array([len(table.ks) for table in tables]),
     )
-
-    def gradient(scores, rows, lengths):
-        """Of minus the log of the probability given to the right k."""
-        chances = odds(scores + offsets[rows], lengths)
-        return chances - shares((chances + 1e-12) * right[rows], lengths)
-
-    return fit(stacked(tables), lengths, gradient, n_networks=3, epochs=25)
-
-
-def calibrate(ranker, cases):
-    """Networks are surer on the cases that they have seen. One factor, found on others, undoes that."""
-    tables = [candidate_table(case.spaces) for case in cases]
-    table, lengths = stacked(tables), np.array([len(each["k"]) for each in tables])
-    scores, truth, owners = ranker(table), np.array([case.k for case in cases]), np.arange(len(cases))
+    truth = np.array([min(case.k, table.ks.max()) for case, table in zip(cases, tables, strict=True)])
+    owners, is_real = np.arange(len(cases)), np.array([bool(case.source) for case in cases])
 
     def by_k(factor):
-        chances = np.zeros((len(cases), int(table["k"].max()) + 1))
-        np.add.at(chances, (owners.repeat(lengths), table["k"].astype(int)), odds(factor * scores, lengths))
+        chances = np.zeros((len(cases), ks.max() + 1))
+        np.add.at(chances, (owners.repeat(lengths), ks), probabilities(factor * scores, lengths))
         return chances
 
-    factor = max(np.arange(0.5, 1.2, 0.02), key=lambda each: np.log(by_k(each)[owners, truth] + 1e-9).sum())
-    for network in ranker.networks:
-        network[-1] *= factor
-    is_right, confidence = by_k(factor).argmax(axis=1) == truth, by_k(factor).max(axis=1)
-    print(f"Held out: {is_right.mean():.1%} of {len(cases)} right")
-    for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 0.99), (0.99, 1)):
-        band = (confidence > low) & (confidence <= high)
-        print(
-            f"{low} to {high}: {band.sum()} cases, {confidence[band].mean():.1%}, {is_right[band].mean():.1%}"
-        )
-
-
-def shape_rows(cases, ranker):
-    """The features of the cases that are plainly one or the other, and which are of another shape."""
-    rows, is_other = [], []
-    for case in cases:
-        best = case.agreement.max()
-        limit = GOOD if case.family in SHAPES else POOR if case.family == "regions" else -1
-        if best < limit or (best >= GOOD and case.family != "tangles"):
-            table = candidate_table(case.spaces)
-            rows.append(shape_row(table, int(ranker(table).argmax()), case.spaces))
-            is_other.append(best < GOOD)
-    return stacked(rows), np.array(is_other)
-
-
-def fit_shapes(cases, held_out, ranker):
-    table, is_other = shape_rows(cases, ranker)
-    ones = np.ones(len(is_other), int)
-    scorer = fit(table, ones, lambda scores, rows, _: expit(scores) - is_other[rows], n_networks=1, epochs=40)
-    table, is_other = shape_rows(held_out, ranker)
-    named = scorer(table) > 0
-    print(
-        f"Other shapes, held out: {named[is_other].mean():.1%} named, {named[~is_other].mean():.2%} wrongly"
+    weights = np.where(is_real, 1 / is_real.sum(), 1 / (~is_real).sum())
+    factor = max(
+        np.arange(0.5, 1.3, 0.02), key=lambda each: weights @ np.log(by_k(each)[owners, truth] + 1e-4)
     )
-    return scorer
+    answers, confidence = by_k(factor).argmax(axis=1), by_k(factor).max(axis=1)
+    is_right = abs(answers - truth) <= NEARLY * truth * is_real
+    for name, own in (("Real", is_real), ("Simulated", ~is_real)):
+        print(f"{name}, unseen: {is_right[own].mean():.1%} of {own.sum()} right; factor {factor:.2f}")
+        for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1)):
+            if (band := own & (confidence > low) & (confidence <= high)).any():
+                print(
+                    f"  {low} to {high}: {band.sum()} cases, {confidence[band].mean():.1%} sure, "
+                    f"{is_right[band].mean():.1%} right"
+                )
+    return factor
 
 
-def as_json(scorers):
-    """With one input, or one input's weights, to a line."""
-    saved = {
-        name: {
-            "inputs": scorer.inputs,
-            "networks": [
-                [(layer.astype(float).round(3) + 0).tolist() for layer in each] for each in scorer.networks
-            ],
-        }
-        for name, scorer in scorers.items()
-    }
-    return json.dumps(saved, separators=(",", ":")).replace("],", "],\n") + "\n"
+def shape_lessons(cases, ranker):
+    """The features of the cases that are plainly one or the other, and which are of another shape."""
+    rows, is_other, kept = [], [], []
+    for case in cases:
+        limit = GOOD if case.family in SHAPES else POOR if case.family == "regions" else -1
+        if case.recovered < limit or (case.recovered >= GOOD and case.family != "tangles"):
+            table = candidate_table(case.spaces)
+            rows.append(shape_row(table, int(ranker(table)[:, 0].argmax()), case.spaces))
+            is_other.append(case.recovered < GOOD)
+            kept.append(case)
+    return stacked(rows), np.array(is_other), kept
 
 
-def traceable(cases):
-    return [case for case in cases if case.agreement.max() >= (GOOD if case.family in SHAPES else POOR)]
+def shape_scorer(table, is_other, cases, without, steps=SHAPE_STEPS):
+    scales, rng = input_scales(table), np.random.default_rng(2)
+    chances = np.array(
+        [case.source not in without if case.source else case.seed % HELD_OUT > 0 for case in cases], float
+    )
+    network = fit(
+        fresh(len(table.names), 1, rng), scales.encoded(table), np.ones(len(cases), int), chances,
+        lambda scores, rows, _: expit(scores) - is_other[rows, None], steps, rng,
+    )  # fmt: skip
+    return together(scales, [network])
+
+
+def write(path, ranker, shapes, factor):
+    layers = [*ranker.layers[:-1], ranker.layers[-1] * np.float32([factor, 1])]
+    arrays = {}
+    for job, scorer in {"k": ranker._replace(layers=layers), "other_shape": shapes}.items():
+        arrays |= {f"{job}.{part}": getattr(scorer, part) for part in ("names", "centers", "spreads")}
+        arrays |= {f"{job}.layer{i}": layer.astype(np.float16) for i, layer in enumerate(scorer.layers)}
+    path.parent.mkdir(exist_ok=True)
+    np.savez_compressed(path, **arrays)
+
+
+def _forked(function, items):
+    """Forked workers share the lessons, which are too large to send."""
+    global _task
+    _task = function
+    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+        return list(pool.map(_run, items))
+
+
+def _run(item):
+    return _task(item)
+
+
+def train(everything, store):
+    cases = [case for case in everything if is_traceable(case)]
+    lessons, sources = Lessons.of(cases), sorted({case.source for case in cases} - {""})
+    networks = _forked(partial(first_network, lessons, cases), range(NETWORKS))
+    left_out = [{*NEVER_SEEN}, *({source, *NEVER_SEEN} for source in sources)]
+    rankers = dict(
+        zip(["", *sources], _forked(partial(ranker_without, lessons, cases, networks), left_out), strict=True)
+    )
+    factor = calibration(
+        [(case, rankers[case.source]) for case in cases if case.source or not case.seed % HELD_OUT]
+    )
+    table, is_other, shaped = shape_lessons(everything, rankers[""])
+    shapes = _forked(partial(shape_scorer, table, is_other, shaped), left_out)
+    named, unseen = (
+        shapes[0](table)[:, 0] > 0,
+        np.array([not case.source and not case.seed % HELD_OUT for case in shaped]),
+    )
+    print(
+        f"Other shapes, unseen: {named[unseen & is_other].mean():.1%} named, "
+        f"{named[unseen & ~is_other].mean():.2%} wrongly"
+    )
+    for (source, ranker), shape in zip(rankers.items(), shapes, strict=True):
+        write(store / "without" / f"{source}.npz" if source else WEIGHTS, ranker, shape, factor)
+    golden.write()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("real", type=Path, help="labelled tables and texts, laid out as sources.py says")
     parser.add_argument(
-        "--cache", type=Path, help="keeps the evidence, to try other features or networks on it"
+        "--cache", type=Path, default=Path("build/training"), help="keeps the evidence between runs"
     )
-    numbers = [i * SERIES // BATCH + j for i, count in enumerate(CASES) for j in range(count // BATCH)]
-    with ProcessPoolExecutor() as pool:
-        cases = list(chain(*pool.map(partial(batch, cache=parser.parse_args().cache), numbers)))
-    seen = [case for case in cases if case.seed % HELD_OUT]
-    held_out = [case for case in cases if not case.seed % HELD_OUT]
+    args = parser.parse_args()
+    args.cache.mkdir(parents=True, exist_ok=True)
     with single_threaded_blas():
-        ranker = fit_ranker(traceable(seen))
-        calibrate(ranker, traceable(held_out))
-        MODEL.write_text(as_json({"k": ranker, "other_shape": fit_shapes(seen, held_out, ranker)}))
-    golden.write()
+        train(gathered(args.real, args.cache), args.cache)

@@ -19,9 +19,10 @@ from whichk.result.coverage import by_place_alone, meeting
 from whichk.result.like import earlier_model, notes_on, refitted
 from whichk.result.result import Result
 from whichk.result.snapshot import detached, fingerprint
-from whichk.verdict.decision import WORTH_LISTING, decide, practical_cut, top_to_fit
-from whichk.verdict.finish import Found, finish
-from whichk.verdict.reasons import Reasons
+from whichk.verdict.decision import decide
+from whichk.verdict.finish import finish
+from whichk.verdict.handover import handed_over
+from whichk.verdict.reasons import reasons
 from whichk.verdict.search import search
 
 
@@ -133,43 +134,29 @@ def choose_k(
         ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
         scalings = Columns(ordered.values, ordered.weights, table.schema)
         spaces = [earlier.space] if earlier else scalings.spaces(request.scale, metric)
-        trial, opinion = search(ordered, spaces, request.seed, workers)
-        evidence, top = trial.evidence, top_to_fit(opinion, request, ordered.weights.sum())
-        anchor = min(
-            opinion.k if opinion.k > 1 else practical_cut(evidence, np.arange(1, top + 1)), evidence.top
-        )
-        found = Found(
-            trial.space,
-            trial.exact_points(),
-            evidence.core.rows,
-            evidence.core.weights,
-            dict(enumerate(evidence.labels, 1)),
-            anchor,
-            evidence.curves["guided"][anchor - 1] > 0,
-            top,
-            (np.flatnonzero(opinion.by_k >= WORTH_LISTING) + 1).tolist(),
-        )
+        searched = search(ordered, spaces, request.seed, workers)
+        found, cut = handed_over(searched, request, workers)
         finished = finish(found, table.rows, ordered, request, workers)
         changes, covered = {}, None
         if earlier:
-            finished, changes[earlier.n_labels] = refitted(earlier, finished, ordered, opinion.k)
+            finished, changes[earlier.n_labels] = refitted(earlier, finished, ordered, searched.opinion.k)
         elif need:
             finished, covered = meeting(need, finished, ordered, request)
             request = request.only(covered.k)
         study = in_input_order(finished.study, back)
         curves, skipped = evaluate(request.methods, study)
-        verdict = decide(opinion, trial.evidence, study.allowed, curves, request)
-        reasons = Reasons(verdict, opinion, trial.evidence, finished.study, request).sentences(curves)
+        verdict = decide(searched, cut, finished.study, curves, request)
+        why = reasons(verdict, study, curves, request, is_imposed=bool(earlier or covered))
     result = Result(
         k=verdict.k,
         verdict=verdict,
-        verdict_reasons=[covered.sentence, *reasons] if covered else reasons,
+        verdict_reasons=[covered.sentence, *why] if covered else why,
         notes=notes.in_order(
             table.notes,
             on_kinds(table.schema),
-            notes_on(earlier, drifted) if earlier else scalings.notes(trial.space, request.scale),
-            notes.on_values(sample, trial.space),
-            notes.on_fitting(ordered, trial, finished, request.clusterer),
+            notes_on(earlier, drifted) if earlier else scalings.notes(found.space, request.scale),
+            notes.on_values(sample, found.space),
+            notes.on_fitting(ordered, searched, finished, request.clusterer),
             notes.on_methods(curves, skipped),
         ),
         strays=finished.strays,

@@ -45,7 +45,7 @@ def test_a_close_pair_is_found_and_the_elbow_is_explained():
     )
     assert says(result, "The elbow says 4")
     a, b = sorted(result.predict([[17, 0], [24, 0]]))
-    assert says(result, f"k = 4 joins clusters {a} and {b}, which a clear gap parts")
+    assert says(result, f"k = 4 joins clusters {a} and {b}, which a valley parts")
 
 
 @pytest.mark.parametrize("d", [2, 12])
@@ -72,7 +72,7 @@ def test_one_population_still_gets_a_cut(draw):
     X = draw(np.random.default_rng(1))
     result = choose_k(X)
     assert (result.k, result.structure) == (1, "none")
-    assert says(result, f"k = {result.segments} is the best practical cut")
+    assert says(result, f"{result.segments} segments strike the best balance")
     assert np.bincount(result.at(result.segments).labels).min() > 40
     forced = choose_k(X, range(2, 9))
     assert (forced.k, forced.structure, forced.confidence) == (result.segments, "none", None)

@@ -6,6 +6,7 @@ import numpy as np
 
 MAX_COLUMNS = 512  # wider data is reduced
 REDUCED_COLUMNS = 128
+EXACT_UP_TO = 512  # rows or columns, up to which the exact axes are the quicker to find
 
 
 def principal_axes(points: np.ndarray, least: float = 1e-14) -> np.ndarray:
@@ -22,13 +23,18 @@ def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -
     n, d = values.shape
     mean = np.asarray(values.mean(axis=0, dtype=np.float64)).ravel()
     if isinstance(values, np.ndarray):
-        values, mean = values - mean, np.zeros(d)
-        if min(n, d) <= 4 * n_components:
+        values, mean = values - mean.astype(values.dtype), np.zeros(d, values.dtype)
+        if min(n, d) <= EXACT_UP_TO:
             if d <= n:
                 return values @ principal_axes(values, 0)[:, :n_components]
             variances, vectors = np.linalg.eigh(values @ values.T)
             return (vectors * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :n_components]
-    axes = rng.normal(size=(d, min(n_components + 10, n, d)))
+    else:
+        used = np.unique(values.indices)  # a vocabulary can be far larger than the words that occur
+        values, mean, d = values[:, used], mean[used], len(used)
+        if not d:
+            return np.zeros((n, 1))
+    axes = rng.normal(size=(d, min(n_components + 10, n, d))).astype(mean.dtype)
     for _ in range(3):
         scores = values @ axes - mean @ axes
         axes = _orthonormal(values.T @ _orthonormal(scores))  # centred scores cancel the mean's term
@@ -39,12 +45,13 @@ def principal_scores(values: Any, n_components: int, rng: np.random.Generator) -
 def dense_points(values: Any, rng: np.random.Generator) -> np.ndarray:
     """Rows as a float64 array of a workable width."""
     if values.shape[1] > MAX_COLUMNS:
-        return np.ascontiguousarray(principal_scores(values, REDUCED_COLUMNS, rng))
+        return np.ascontiguousarray(principal_scores(values, REDUCED_COLUMNS, rng), np.float64)
     return np.ascontiguousarray(values if isinstance(values, np.ndarray) else values.toarray(), np.float64)
 
 
 def _orthonormal(vectors: np.ndarray) -> np.ndarray:
     """A basis of the columns' span. Through the Gram matrix, which is many times faster than QR."""
-    lengths, turn = np.linalg.eigh(vectors.T @ vectors)
+    wide = vectors.astype(np.float64, copy=False)
+    lengths, turn = np.linalg.eigh(wide.T @ wide)
     kept = lengths >= 1e-13 * lengths[-1]
-    return vectors @ (turn[:, kept] / np.sqrt(np.maximum(lengths[kept], 1e-300)))
+    return (wide @ (turn[:, kept] / np.sqrt(np.maximum(lengths[kept], 1e-300)))).astype(vectors.dtype)

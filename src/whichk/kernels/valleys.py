@@ -5,6 +5,7 @@ import numpy as np
 from whichk.kernels.jit import REORDER, kernel
 
 BINS = 64  # over positions -0.5 to 1.5, where the two centres lie at 0 and 1
+WINDOWS = (4, 8, 14)  # in bins; the depth is taken with the middle one
 
 
 @kernel(fastmath=REORDER)
@@ -60,3 +61,21 @@ def line_histograms(
                 t = 0.5 + (distances[a, i] - distances[b, i]) * half
                 if -0.5 <= t < 1.5 and distances[a, i] - t * t * length <= radius:
                     counts[p, 0, int((t + 0.5) * (BINS / 2)) % BINS] += 1
+
+
+@kernel()
+def deepest_dips(running: np.ndarray, right: np.ndarray, depth: np.ndarray, surprise: np.ndarray) -> None:
+    """From each row of cumulative counts, the dip between the centres that lies furthest below both peaks."""
+    for p in range(len(running)):
+        for width in WINDOWS:
+            left = highest = 0.0
+            for at in range(BINS - width - 1, -1, -1):
+                right[at] = highest = max(highest, running[p, at + width] - running[p, at])
+            for at in range(3 * BINS // 4 - 2 - width // 2):
+                dip = running[p, at + width] - running[p, at]
+                left = max(left, dip)
+                if at >= BINS // 4 + 2 - width // 2:
+                    peak = min(left, right[at])
+                    surprise[p] = max(surprise[p], (peak - dip) / np.sqrt(peak + dip + 1))
+                    if width == WINDOWS[1]:
+                        depth[p] = max(depth[p], (peak - dip) / (peak + 1))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from whichk.kernels.partitions import match_clusters
+
 
 class Overlaps:
     """The non-empty cells of the contingency table at each k, from two (K, rows) arrays of labels."""
@@ -53,9 +55,13 @@ class Overlaps:
         ]
 
 
-def best_jaccard(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
-    """For one labeling: each of its k clusters' highest Jaccard index with a cluster of `others`."""
-    return np.pad(Overlaps(labels[None], others[None]).cluster_jaccard()[0], (0, k))[:k]
+def best_matches(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
+    """(2, k): each cluster's highest Jaccard index with a cluster of `others`, and the most rows shared."""
+    found, table = np.zeros((2, k)), np.zeros((k + 1, int(others.max()) + 2), np.int32)
+    match_clusters(
+        np.require(labels, np.int32, ["C", "W"]), np.require(others, np.int32, ["C", "W"]), table, found
+    )
+    return found
 
 
 def _pairs(counts: np.ndarray) -> np.ndarray:

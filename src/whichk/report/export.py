@@ -45,7 +45,7 @@ def as_json(result: Result) -> str:
 
 
 _FIELDS = (
-    *("k", "confidence", "structure", "candidates", "segments", "headline"),
+    *("k", "confidence", "structure", "candidates", "plausible", "segments", "headline"),
     *("picks", "skipped", "reasons", "notes"),
     *("rows", "columns", "kinds", "features", "scale", "metric", "importance"),
     *("ks", "wcss", "variance_explained", "scores", "errors"),

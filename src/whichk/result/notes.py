@@ -10,7 +10,7 @@ from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
 from whichk.methods import Curve
 from whichk.verdict.finish import Finished
-from whichk.verdict.search import Trial
+from whichk.verdict.search import Search
 from whichk.wording import counted, figure, joined, listed
 
 NAMED_OUTLIERS = 5
@@ -40,7 +40,7 @@ def on_values(sample: Sample, space: Space) -> Iterator[str]:
 
 
 def on_fitting(
-    sample: Sample, trial: Trial, finished: Finished, clusterer: Clusterer | None
+    sample: Sample, search: Search, finished: Finished, clusterer: Clusterer | None
 ) -> Iterator[str]:
     if len(finished.strays):
         yield _on_outliers(sample, finished)
@@ -53,7 +53,7 @@ def on_fitting(
             f"k and the medians come from a weighted sample of {len(sample):,} rows. Labels, centres and "
             f"sizes cover all {sample.n_usable:,}."
         )
-    yield from map(Bookkeeping, _on_short_cuts(sample, trial, finished.study))
+    yield from map(Bookkeeping, _on_short_cuts(sample, search, finished.study))
 
 
 def _on_outliers(sample: Sample, finished: Finished) -> str:
@@ -66,11 +66,11 @@ def _on_outliers(sample: Sample, finished: Finished) -> str:
     )
 
 
-def _on_short_cuts(sample: Sample, trial: Trial, study: Study) -> Iterator[str]:
+def _on_short_cuts(sample: Sample, search: Search, study: Study) -> Iterator[str]:
     if not sample.is_whole:
         yield "The sample keeps small groups. Each row's silhouette is measured against rows of that sample."
-    elif len(trial.evidence.core.rows) < 0.8 * len(sample):
-        yield f"The evidence for k was weighed on a sample of {len(trial.evidence.core.rows):,} rows."
+    elif len(search.evidence.core.rows) < 0.8 * len(sample):
+        yield f"The evidence for k was weighed on a sample of {len(search.evidence.core.rows):,} rows."
     if (width := study.points.shape[1]) < sample.values.shape[1]:
         yield f"For the search and the methods, the columns were reduced to {width} by SVD."
     if study.unions:

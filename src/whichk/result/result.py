@@ -48,7 +48,7 @@ class Result:
 
     Attributes
     ----------
-    k, confidence, structure, candidates, segments, reasons, notes
+    k, confidence, structure, candidates, plausible, segments, reasons, notes
         The answer, why, and what was done to the data.
     labels, centers, sizes, silhouettes, diagnostics
         The clusters at `k`. `at(k)` gives the same result at another k, and `cut` at `segments`.
@@ -99,6 +99,11 @@ class Result:
         return self.verdict.candidates
 
     @property
+    def plausible(self) -> tuple[int, int]:
+        """(low, high): the narrowest range of k that holds 80 % of the probability, allowed or not."""
+        return self.verdict.plausible
+
+    @property
     def segments(self) -> int:
         """`k` if that is above 1, else the most useful k that is."""
         return self.k if self.k > 1 else self.verdict.segments
@@ -135,13 +140,13 @@ class Result:
     @property
     def reasons(self) -> list[str]:
         """Sentences on why this k."""
-        if self.k == self.verdict.k:
+        if self.k == self.verdict.k or (self.is_cut and not self.is_users_choice):
             return self.verdict_reasons
         explained, backers = self.variance_explained[self.k - 1], self.support.get(self.k, [])
-        backing = f"{len(backers)} of {len(self.curves)} methods back it"
+        backing = f", and {len(backers)} of {len(self.curves)} methods back it" * bool(backers)
         return [
             f"k = {self.k} was asked for; the recommendation is k = {self.verdict.k}.",
-            f"It explains {explained:.0%} of the variance, and {backing}.",
+            f"It explains {explained:.0%} of the variance{backing}.",
         ]
 
     @property
@@ -421,14 +426,13 @@ class Result:
             centers = saved_centers(fits, self.study, self.sample)
         holed = () if self.sample.holes is None else fits.by_k
         lacking = {k: np.flatnonzero(self.at(k).portrait.members.lacking).tolist() for k in holed}
-        preferred = 1 if self.verdict.structure == "none" else self.verdict.k
         return Model(
             self.k,
             self.segments,
             schema,
             fits.space,
             centers,
-            preferred,
+            self.verdict.preferred,
             self.names_by_k,
             self._baseline,
             lacking,

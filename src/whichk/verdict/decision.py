@@ -1,4 +1,4 @@
-"""From the weighed evidence and the user's constraints to one answer."""
+"""From the weighed evidence and the user's limits to one answer, with a record of what set it."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,47 +7,43 @@ from dataclasses import dataclass
 import numpy as np
 
 from whichk.fitting.fits import Fits
-from whichk.fitting.kmeans import MAX_K
+from whichk.fitting.study import Study
 from whichk.methods import Curve
 from whichk.request import Request
-from whichk.verdict.evidence import Evidence
-from whichk.verdict.network import Opinion
+from whichk.verdict.borders import Borders, Change, borders_at, change_between
+from whichk.verdict.cut import Cut
+from whichk.verdict.search import Search
 
-MIN_TOP = 10
-MAX_CUT = 8  # more segments than this are seldom of practical use
 MAX_CANDIDATES = 5
 WORTH_LISTING = 0.01
 CALIBRATED_ROWS = 10
-MAX_CONFIDENCE = 0.99  # simulations cannot vouch for more
+MAX_CONFIDENCE = 0.99  # no training data can vouch for more
+DOUBTFUL_ROWS = 2  # so many rows could always have fallen otherwise, which limits the confidence of a few
+LIKELY = 1 / 3  # the probability of being nearly right, below which no k is likely
+OTHER_SHAPE, SURELY_OTHER_SHAPE = 0.6, 0.8
+LEVEL_SILHOUETTE = 0.8  # of the answer's, for another level of groups to be worth a mention
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The answer, and all that the reasons say about it."""
+
     k: int
     structure: str
     candidates: list[tuple[int, float | None]]
     segments: int
-
-
-def top_to_fit(opinion: Opinion, request: Request, n_rows: float) -> int:
-    """The largest k to fit on all rows: the user's, or enough to show the curves past every candidate."""
-    if request.allowed is not None:
-        return int(request.allowed[-1])
-    likely = int(np.flatnonzero(opinion.by_k >= min(0.05, opinion.by_k.max())).max()) + 1
-    needed = n_rows / request.size_limits(n_rows)[1]
-    return min(MAX_K, max(MIN_TOP, int(1.2 * likely) + 3, int(2.5 * needed)))
-
-
-def practical_cut(evidence: Evidence, ks: np.ndarray) -> int:
-    """Of `ks`, the cut that is stable, even and explains much of the variance, with few segments."""
-    judged = ks[(ks > 1) & (ks <= evidence.top)]
-    if not len(judged):
-        return int(ks[ks > 1].min(initial=ks[-1]))
-    judged = judged[judged <= max(MAX_CUT, judged[0])]
-    curves = {name: curve[judged - 1] for name, curve in evidence.curves.items()}
-    explained = 1 - np.exp(curves["log_wcss"] - evidence.curves["log_wcss"][0])
-    evenness = np.minimum(1, 2 * curves["evenness"])
-    return int(judged[np.argmax(explained + 0.4 * curves["stability"] + 0.3 * evenness - 0.04 * judged)])
+    plausible: tuple[int, int]
+    undecided: bool  # no k is likely
+    preferred: int  # by the evidence alone
+    cause: str  # what set k: "evidence", "choice", "range", "sizes", "vote", "peaks" or "cut"
+    one_population: float  # the probability of k = 1
+    borders: Borders | None  # between the clusters at k
+    changes: dict[int, Change]  # what each rival or pick does to those clusters
+    levels: list[int]  # other k at which valleys part all the clusters
+    scaling: str
+    other_scalings: dict[str, int]  # the k that each of the others that stayed in the running favours
+    n_draws: int
+    stopped_at: int | None  # the largest k that was judged, if more clusters are likely
 
 
 def feasible_ks(fits: Fits, request: Request) -> np.ndarray:
@@ -70,67 +66,125 @@ def feasible_ks(fits: Fits, request: Request) -> np.ndarray:
     return np.array(fitting)
 
 
-def decide(
-    opinion: Opinion, evidence: Evidence, feasible: np.ndarray, curves: Mapping[str, Curve], request: Request
-) -> Verdict:
-    probabilities = np.pad(opinion.by_k, (1, feasible[-1])) * (1 - opinion.other_shape)  # indexed by k
-    cut, is_other_shape = practical_cut(evidence, feasible), opinion.other_shape > 0.5
-    if request.by_vote:
-        if is_other_shape and not request.has_own_methods:  # the other methods want round groups
-            curves = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
-        votes = Counter(curve.pick for curve in curves.values() if curve.pick is not None)
-        ranked = sorted(votes, key=lambda k: (-votes[k], -probabilities[k], k)) or [
-            1 if feasible[0] == 1 else cut
-        ]
-    else:
-        ranked = _by_evidence(opinion, evidence, feasible, probabilities, cut)
-    k = int(ranked[0])
-    if is_other_shape:
-        structure = "other_shape"
-    elif k == 1 or (opinion.k == 1 and (not request.by_vote or feasible[0] > 1)):
-        structure = "none"
-    else:
-        structure = "clear" if _is_clear(opinion, evidence, k) else "weak"
-    is_cut = structure == "none" and k > 1
-    calibrated = not request.by_vote and not is_cut and evidence.overall["rows"] >= CALIBRATED_ROWS
-    candidates = [
-        (int(other), round(min(float(probabilities[other]), MAX_CONFIDENCE), 3) if calibrated else None)
-        for other in ranked[:MAX_CANDIDATES]
-    ]
-    return Verdict(k, structure, candidates, k if k > 1 else cut)
+def is_other_shape(search: Search) -> bool:
+    return search.opinion.other_shape > OTHER_SHAPE
 
 
-def _by_evidence(
-    opinion: Opinion, evidence: Evidence, feasible: np.ndarray, probabilities: np.ndarray, cut: int
-) -> list[int]:
-    if opinion.other_shape > (0.8 if opinion.k > 1 else 0.5):
-        # The probabilities are about round groups, so the density's own count serves better
-        hills = int(evidence.overall["hills_2"])
-        return [hills if hills > 1 and hills in feasible else cut]
-    if opinion.k == 1 and feasible[0] > 1:
-        return [cut]
-    if opinion.k > 1 and opinion.k not in feasible and feasible[-1] > 1:
-        feasible = feasible[feasible > 1]  # there are clusters, so "none" would be the worst stand-in
-        if probabilities[feasible].max() < WORTH_LISTING:
-            return [min(feasible, key=lambda k: abs(k - opinion.k))]
-    best, *others = feasible[np.argsort(-probabilities[feasible], kind="stable")].tolist()
-    levels = coarser_levels(evidence, best)
-    return [best, *(k for k in others if probabilities[k] >= WORTH_LISTING or k in levels)]
+def counted_peaks(search: Search) -> int:
+    """For rings and chains, the density's own count serves better than probabilities about round groups."""
+    if search.opinion.other_shape > (SURELY_OTHER_SHAPE if search.opinion.k > 1 else OTHER_SHAPE):
+        return int(search.evidence.measured.overall["hills_2"])
+    return 0
 
 
-def coarser_levels(evidence: Evidence, k: int) -> list[int]:
-    """Smaller k whose clusters are groups of groups: all parted, and more so than at the k beside them."""
-    if k < 3 or k > evidence.top:
-        return []
-    apart, ks = np.nan_to_num(evidence.curves["silhouette"][:k]), np.arange(2, k)
-    is_level = (evidence.curves["islands"][ks - 1] == ks) & (
-        apart[ks - 1] > np.maximum(apart[ks - 2], apart[ks])
+def likely_ks(search: Search) -> list[int]:
+    """The best k, its other levels, and the rest that are worth listing, likeliest first."""
+    opinion = search.opinion
+    ranked = np.argsort(-opinion.by_k, kind="stable")[: int((opinion.by_k >= WORTH_LISTING).sum())] + 1
+    return list(
+        dict.fromkeys([opinion.k, *ranked[:3].tolist(), *levels(search, opinion.k), *ranked.tolist()])
     )
-    return ks[is_level & (apart[ks - 1] > 0.8 * apart[-1])].tolist()
 
 
-def _is_clear(opinion: Opinion, evidence: Evidence, k: int) -> bool:
-    """A gap parts every cluster from its neighbours, even if a finer or coarser k is also possible."""
-    is_level = k == opinion.k or k in coarser_levels(evidence, opinion.k)
-    is_likely = opinion.by_k[0] < 0.1 and opinion.by_k.max() > 0.5
-    return is_level and is_likely and k <= evidence.top and evidence.curves["islands"][k - 1] == k
+def levels(search: Search, k: int) -> list[int]:
+    """The best coarser k and the finest, of those at which valleys part all the clusters."""
+    evidence = search.evidence
+    parted = [other for other in sorted(evidence.valleys) if evidence.figure("islands", other) == other]
+
+    def apart(k: int) -> float:
+        return float(np.nan_to_num(evidence.figure("silhouette", k)))
+
+    coarser = [
+        other
+        for other in parted
+        if other < k and apart(other) > max(apart(other - 1), apart(other + 1), LEVEL_SILHOUETTE * apart(k))
+    ]
+    return sorted(coarser, key=apart)[-1:] + [other for other in parted if other > k > 1][-1:]
+
+
+def decide(search: Search, cut: Cut, study: Study, curves: Mapping[str, Curve], request: Request) -> Verdict:
+    opinion, evidence, feasible = search.opinion, search.evidence, study.allowed
+    segments = (
+        cut.best(feasible) if cut.merits or opinion.k == 1 else _nearest(feasible[feasible > 1], opinion.k)
+    )
+    chances = np.pad(opinion.by_k, (1, feasible[-1])) * (1 - opinion.other_shape)  # indexed by k
+    ranked, cause = (
+        _by_vote(search, curves, chances, request)
+        if request.by_vote
+        else _by_evidence(search, feasible, chances)
+    )
+    k = int(ranked[0]) if ranked else 1 if request.by_vote and feasible[0] == 1 else segments
+    if request.allowed is not None and len(request.allowed) == 1:
+        cause = "choice"
+    elif cause == "range" and (request.allowed is None or opinion.k in request.allowed):
+        cause = "sizes"
+    core, borders = evidence.core, None
+    is_likely = opinion.near[opinion.k - 1] * (1 - opinion.other_shape) >= LIKELY
+    if k > 1:
+        borders = borders_at(core, study, k)
+    if is_other_shape(search):
+        structure = "other_shape"
+    elif opinion.k == 1 and (k == 1 or not request.by_vote or feasible[0] > 1):
+        structure = "none"
+    elif borders is None:  # k = 1 was imposed on rows that have clusters
+        structure = "none" if request.by_vote else "weak"
+    else:
+        is_level = k == opinion.k or k in levels(search, opinion.k)
+        is_sure = opinion.by_k[0] < 0.1 and opinion.near[opinion.k - 1] > 0.5
+        structure = "clear" if is_level and is_sure and not borders.n_touching else "weak"
+    n_rows, is_cut = len(core.rows), structure == "none" and k > 1
+    is_calibrated = not request.by_vote and not is_cut and n_rows >= CALIBRATED_ROWS
+    most = min(MAX_CONFIDENCE, 1 - DOUBTFUL_ROWS / n_rows)
+    listed = [int(other) for other in ranked[:MAX_CANDIDATES]] or [k]
+    picks = {pick for curve in curves.values() for pick in (curve.pick, curve.favourite) if pick}
+    rivals = {*listed[1:2], k - 1, k + 1, *picks} - {0, 1, k} if k > 1 else set()
+    favourites = dict(zip(search.scalings, (opinion.probabilities.argmax(axis=1) + 1).tolist(), strict=True))
+    return Verdict(
+        k=k,
+        structure=structure,
+        candidates=[
+            (each, round(min(float(chances[each]), most), 3) if is_calibrated else None) for each in listed
+        ],
+        segments=k if k > 1 else segments,
+        plausible=opinion.plausible(),
+        undecided=not is_likely and structure != "other_shape" and not request.by_vote,
+        preferred=opinion.k,
+        cause=cause,
+        one_population=float(opinion.by_k[0]),
+        borders=borders,
+        changes={
+            other: change for other in sorted(rivals) if (change := change_between(core, study, k, other))
+        },
+        levels=levels(search, k) if k == opinion.k else [],
+        scaling=evidence.view.space.name,
+        other_scalings={name: own for name, own in favourites.items() if name != evidence.view.space.name},
+        n_draws=search.n_draws,
+        stopped_at=evidence.top if search.stopped_short else None,
+    )
+
+
+def _nearest(ks: np.ndarray, k: int) -> int:
+    return int(min(ks, key=lambda other: abs(other - k), default=1))
+
+
+def _by_vote(
+    search: Search, curves: Mapping[str, Curve], chances: np.ndarray, request: Request
+) -> tuple[list[int], str]:
+    if is_other_shape(search) and not request.has_own_methods:  # the other methods want round groups
+        curves = {name: curve for name, curve in curves.items() if name == "prediction_strength"}
+    votes = Counter(curve.pick for curve in curves.values() if curve.pick is not None)
+    return sorted(votes, key=lambda k: (-votes[k], -chances[k], k)), "vote"
+
+
+def _by_evidence(search: Search, feasible: np.ndarray, chances: np.ndarray) -> tuple[list[int], str]:
+    """The k to list, best first, and what set the first. None where the practical cut must serve."""
+    best = search.opinion.k
+    if peaks := counted_peaks(search):
+        return ([peaks], "peaks") if peaks > 1 and peaks in feasible else ([], "cut")
+    if best in feasible:
+        return [k for k in likely_ks(search) if k in feasible], "evidence"
+    if best == 1:
+        return [], "cut"
+    # There are clusters, so k = 1 would be the worst stand-in.
+    likely = sorted((k for k in likely_ks(search) if k in feasible and k > 1), key=lambda k: -chances[k])
+    return likely or [_nearest(feasible[feasible > 1], best)], "range"

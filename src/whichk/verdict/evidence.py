@@ -1,217 +1,180 @@
-"""What can be measured about the clusterings of one core, for k = 1, 2, 3, ..."""
+"""The partitions of one core at each k that is worth judging, and their figures."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import CAREFUL, PLAIN, QUICK, SEARCH_TOLERANCE, Ladder
+from whichk.fitting.ladder import QUICK, SEARCH_TOLERANCE, Ladder
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
-from whichk.fitting.valleys import Valleys, find_valleys
-from whichk.methods.agreement import best_jaccard
-from whichk.methods.silhouette import silhouettes
-from whichk.verdict.core import HILL_DEPTHS, MIN_GROUP_ROWS, Core
+from whichk.fitting.routes import strided
+from whichk.fitting.valleys import Valleys
+from whichk.methods.agreement import best_matches
+from whichk.verdict.core import Core
+from whichk.verdict.measures import Gauge, Partition
+from whichk.verdict.view import MIN_GROUP_ROWS, View
 
-Figures = dict[str, float]
-MAX_PROPOSALS = 4
-CAREFUL_UP_TO = 64  # beyond, a second round costs more than it finds
-SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
+EVERY_K, EVERY_K_AMONG_MANY = (
+    40,
+    12,
+)  # up to which no k is skipped: usually, and with far more groups in sight
+STRIDE, MOST_BETWEEN = 1.13, 8  # beyond, k grows by this factor, and is filled in about the best silhouette
+MAX_PROPOSALS = 3
+MAX_SPECTRUM = 64
+SAME_CLUSTER = 0.8  # a Jaccard index from which a proposal is no news
+SECOND_ROUND = QUICK._replace(rounds=2)
+ON_THE_CURVE = ("log_wcss", "log_sharp_wcss", "beyond_gaussian")  # these stay those of the lowest WCSS
+
+
+class Measured(NamedTuple):
+    """The figures of one space, without the rows that they came from."""
+
+    space: str
+    ks: np.ndarray  # that were judged, from 1
+    names: tuple[str, ...]
+    curves: np.ndarray  # (names, ks)
+    overall: Mapping[str, float]
+    variances: np.ndarray  # along the principal axes
+    spectrum: np.ndarray  # the graph's lowest eigenvalues
+
+    def stacked(self, names: Iterable[str]) -> np.ndarray:
+        """These curves; NaN for one that needs a k above 1, where there is none."""
+        place = {name: i for i, name in enumerate(self.names)}
+        return np.vstack([self.curves, np.full(len(self.ks), np.nan)])[
+            [place.get(name, -1) for name in names]
+        ]
 
 
 class Evidence:
-    """Fits on a core and on its two halves. `curves` have a figure for each k; `overall` is on the core."""
+    """k-means runs on the sharpened core, whose noise cannot lead it astray, and on its two plain halves."""
 
-    def __init__(self, core: Core, rng: np.random.Generator, workers: Workers) -> None:
-        self.core, self._workers = core, workers
+    def __init__(self, view: View, core: Core, rng: np.random.Generator, workers: Workers) -> None:
+        self.view, self.core, self._workers = view, core, workers
         points, weights = core.points, core.weights
-        self._ladder = Ladder(points, weights, rng, workers)
+        sharp = np.where(weights[:, None] > 1, points, core.graph.sharpened(points))
+        self._gauge, self._sharp = Gauge(core, sharp, workers), sharp
+        self._ladder = Ladder(sharp, weights, rng, workers)
         self._halves = [Ladder(points[i::2], weights[i::2], rng.spawn(1)[0], workers) for i in (0, 1)]
-        self._lead = points[:, :SHAPE_AXES].astype(np.float64)
-        self._products = (self._lead[:, :, None] * self._lead[:, None, :]).reshape(len(points), -1)
-        self._variances = np.maximum(points.var(axis=0, dtype=np.float64), 1e-30)
-        self.labels = np.zeros((0, len(points)), np.int32)
-        self.curves: dict[str, np.ndarray] = {}
-        self.overall = self._describe()
+        self._overall = self._gauge.overall() | {
+            "probed": view.probed_count,
+            "cosine": float(view.space.cosine),
+        }
+        self._spectrum = np.zeros(1), np.zeros((len(points), 1), np.float32)
+        self._figures = {1: {name: curve[0] for name, curve in self._gauge.measure_one().items()}}
+        self.labels = {1: np.zeros(len(points), np.int32)}
+        self.valleys: dict[int, Valleys] = {}
+        self.top = 1
 
     @property
-    def top(self) -> int:
-        return len(self.labels)
+    def measured(self) -> Measured:
+        ks = sorted(self._figures)
+        rows = [self._figures[k] for k in ks]
+        names = tuple(map(sys.intern, rows[-1]))
+        curves = np.array([[row.get(name, np.nan) for row in rows] for name in names], np.float32)
+        spectra = self._gauge.variances, self._spectrum[0]
+        return Measured(self.view.space.name, np.array(ks), names, curves, self._overall, *spectra)
 
-    def extend(self, k_max: int) -> None:
-        self._ladder.climb(k_max, CAREFUL if k_max <= CAREFUL_UP_TO else PLAIN)
-        self._workers.map(lambda half: half.climb(k_max, QUICK), self._halves)
-        points, ks = self.core.points, range(1, min(k_max, self._ladder.top) + 1)
-        labels = nearest_centers(points, [self._ladder.centers(k) for k in ks])
-        # A longer ladder also improves a few of the fits below its old top.
-        stale = [k for k in ks if k > self.top or (labels[k - 1] != self.labels[k - 1]).any()]
-        if not stale:
+    def figure(self, name: str, k: int) -> float:
+        """NaN for a k that was not judged."""
+        return float(self._figures.get(k, {}).get(name, np.nan))
+
+    def extend(self, top: int) -> None:
+        """Judge k up to `top`: each small one, and large ones in strides and about the likely places."""
+        every = max(self.top, EVERY_K_AMONG_MANY if self.view.probed_count > EVERY_K else EVERY_K)
+        self.top = top
+        ks = {*range(2, min(top, every, EVERY_K) + 1), *(strided(every, top, STRIDE) if top > every else ())}
+        self._ladder.reach(ks, SECOND_ROUND if top <= EVERY_K else QUICK)
+        if fine := [k for k in ks if k <= MAX_SPECTRUM and k in self._ladder]:
+            [labels] = nearest_centers(self._sharp, [self._ladder.centers(max(fine))])
+            self._spectrum = self.core.graph.spectrum(labels, self.core.points[:, :4])
+        self.judge(ks)
+        if len(self._figures) > 1:
+            self._consider(self._proposals())
+            for _ in range(2 * (top > every)):
+                self.judge(self._beside(max(self.valleys, key=lambda k: self._figures[k]["silhouette"])))
+
+    def judge(self, ks: Iterable[int]) -> None:
+        """Fit and measure those of `ks` that have not been, or whose fit a longer ladder has improved."""
+        self._ladder.reach(ks := sorted(ks), QUICK)
+        if ks := [k for k in ks if k in self._ladder and k > 1]:
+            fits = dict(zip(ks, self._assigned([self._ladder.centers(k) for k in ks]), strict=True))
+            fresh = {k: own for k, own in fits.items() if not np.array_equal(own, self.labels.get(k, ()))}
+            self.labels |= fresh
+            for k, figures, valleys in self._measure(fresh):
+                self._figures[k], self.valleys[k] = figures, valleys
+
+    def _assigned(self, fits: list[np.ndarray]) -> np.ndarray:
+        """Rows go to the nearest mean of plain rows, as they will in the result."""
+        points, labelings = self.core.points, nearest_centers(self._sharp, fits)
+        means = [group_means(points, labels, len(fit)) for labels, fit in zip(labelings, fits, strict=True)]
+        return nearest_centers(points, means)
+
+    def _measure(self, fits: Mapping[int, np.ndarray]) -> Iterator[tuple[int, dict[str, float], Valleys]]:
+        if not fits:
             return
-        self.labels, figures = labels, self._judge(stale, labels[np.array(stale) - 1])
-        curves: dict[str, np.ndarray] = defaultdict(lambda: np.full(self.top, np.nan))
-        for name, old in self.curves.items():
-            curves[name][: len(old)] = old
-        for k, found in zip(stale, figures, strict=True):
-            for name, value in found.items():
-                curves[name][k - 1] = value
-        self.curves = dict(curves)
-        for groups in self._proposals():
-            self._consider(groups)
+        others = {k: {f"hills_{i}": hills for i, hills in enumerate(self.core.graph.hills)} for k in fits}
+        small, none = [k for k in fits if k <= EVERY_K], np.zeros(0, np.int32)
+        for i, half in enumerate(self._halves):
+            half.climb(max(small, default=1), QUICK)
+            centers = [half.centers(min(k, half.top)) for k in small]
+            rivals = (
+                dict(zip(small, nearest_centers(self.core.points, centers), strict=True)) if small else {}
+            )
+            for k in fits:
+                others[k] |= {f"half_{i}": rivals.get(k, none), "coarser": self.labels.get(k - 1, none)}
+        curves, valleys = self._gauge.measure(
+            [Partition(fits[k], k, others[k]) for k in fits], self._spectrum[1]
+        )
+        for k, values, own in zip(fits, np.array(list(curves.values())).T.tolist(), valleys, strict=True):
+            yield k, dict(zip(curves, values, strict=True)), own
+
+    def _beside(self, k: int) -> list[int]:
+        """A few k on each side, between `k` and the next that were judged."""
+        low = max((other for other in self._figures if other < k), default=k)
+        high = min((other for other in self._figures if other > k), default=k)
+        between = {*np.linspace(low, high, MOST_BETWEEN + 2).round().astype(int).tolist(), k - 1, k + 1}
+        return [other for other in between - self._figures.keys() if other <= self.top]
 
     def _proposals(self) -> Iterator[np.ndarray]:
-        """Groupings that follow the gaps: the density's hills, and finer clusters joined if they touch."""
-        yield from self.core.hills[1:]
-        if self.top > 2:
-            islands = self.curves["islands"][1:].astype(int)
-            counts, first, times = np.unique(islands, return_index=True, return_counts=True)
-            for i in np.argsort(-times, kind="stable")[:MAX_PROPOSALS]:
-                if 1 < counts[i] < (k := first[i] + 2):
-                    labels = self.labels[k - 1].astype(np.intp)
-                    valleys = find_valleys(self.core.points, labels, k)
-                    yield components(k, *valleys.pairs[~valleys.parted].T)[labels]
+        """Groupings that follow the valleys: the density's hills, and finer clusters joined if they touch."""
+        yield from self.core.graph.hills[1:]
+        ks = sorted(self.valleys)
+        islands = np.array([self._figures[k]["islands"] for k in ks])
+        counts, first, times = np.unique(islands, return_index=True, return_counts=True)
+        for i in np.argsort(-times - counts / (counts[-1] + 1))[:MAX_PROPOSALS]:
+            if 1 < counts[i] < (k := ks[first[i]]):
+                valleys = self.valleys[k]
+                yield components(k, *valleys.pairs[~valleys.parted].T)[self.labels[k]]
 
-    def _consider(self, groups: np.ndarray) -> None:
-        """Start k-means from these groups, and take its result if that respects the gaps better.
+    def _consider(self, proposals: Iterable[np.ndarray]) -> None:
+        """Start k-means from these groups, and take its result if that respects the valleys better.
 
         Among groups of unlike extent, the lowest WCSS halves a wide one rather than part two small ones.
         """
-        points, sizes = self.core.points, np.bincount(groups)
-        start = group_means(points, groups, len(sizes))[sizes >= MIN_GROUP_ROWS]
-        if not 1 < (k := len(start)) <= self.top or self.curves["islands"][k - 1] == k:
-            return
-        labels = nearest_centers(points, self._ladder.settle([start], SEARCH_TOLERANCE))
-        if best_jaccard(labels[0].astype(np.intp), self.labels[k - 1], k).min() > 0.8:
-            return
-        [figures] = self._judge([k], labels)
-        if figures["islands"] > self.curves["islands"][k - 1]:
-            figures["guided"] = max(figures.pop("log_wcss") - self.curves["log_wcss"][k - 1], 1e-6)
-            del figures["gap"]  # this and the WCSS stay on the smooth curve of the best fits
-            self.labels[k - 1] = labels[0]
-            for name, value in figures.items():
-                self.curves[name][k - 1] = value
-
-    def _judge(self, ks: list[int], labelings: np.ndarray) -> list[Figures]:
-        points = self.core.points
-        widths = silhouettes(points, labelings, workers=self._workers)
-        rivals = [
-            nearest_centers(points, [half.centers(min(k, half.top)) for k in ks]) for half in self._halves
-        ]
-        tasks = zip(ks, labelings, widths, zip(*rivals, strict=True), strict=True)
-        return self._workers.map(lambda task: self._measure(*task), tasks)
-
-    def _measure(
-        self, k: int, labels: np.ndarray, widths: np.ndarray, rivals: Sequence[np.ndarray]
-    ) -> Figures:
-        core, labels = self.core, labels.astype(np.intp)
-        n, sizes = len(labels), np.maximum(np.bincount(labels, minlength=k), 1)
-        figures = self._shapes(labels, sizes) | {"guided": 0.0}
-        if k == 1:
-            return figures
-        by_cluster = np.bincount(labels, widths, k) / sizes
-        leaks = np.bincount(labels, (labels[core.neighbours] != labels[:, None]).mean(axis=1), k)
-        overlaps = np.mean([best_jaccard(labels, rival, k) for rival in rivals], axis=0)
-        figures |= {
-            "silhouette": widths.mean(),
-            "macro_silhouette": by_cluster.mean(),
-            "worst_silhouette": by_cluster.min(),
-            "smallest": sizes.min(),
-            "evenness": sizes.min() * k / n,
-            "largest": sizes.max() * k / n,
-            "leak": leaks.sum() / n,
-            "worst_leak": (leaks / sizes).max(),
-            "stability": overlaps.mean(),
-            "worst_stability": overlaps.min(),
-        }
-        for level, hills in enumerate(core.hills):
-            figures[f"hill_match_{level}"] = best_jaccard(labels, hills, k).mean()
-        return figures | _gaps(find_valleys(core.points, labels, k), k)
-
-    def _shapes(self, labels: np.ndarray, sizes: np.ndarray) -> Figures:
-        """How well k Gaussians describe the clusters: alike, each round with its own radius, or each free."""
-        points, k = self.core.points, len(sizes)
-        (n, d), axes = points.shape, self._lead.shape[1]
-        centers = group_means(points, labels, k)
-        residuals = points - centers.astype(np.float32)[labels]
-        squares = np.einsum("ij,ij->i", residuals, residuals).astype(np.float64)
-        within = max(squares.mean(), 1e-14 * self._variances.sum())
-        # One more row of average spread keeps tiny clusters from looking infinitely tight.
-        radii = (np.bincount(labels, squares, k) + within) / sizes
-        scatter = group_means(self._products, labels, k).reshape(k, axes, axes)
-        scatter -= centers[:, :axes, None] * centers[:, None, :axes]
-        spreads = np.maximum(np.linalg.eigvalsh(scatter), 0) + (2 * within / d / sizes)[:, None]
-        shares = sizes / n
-        entropy, penalty = -shares @ np.log(shares), k * np.log(n) / n
-        return {
-            "log_wcss": np.log(within),
-            "gap": _gaussian_distortion(self._variances, k) - np.log(within),
-            "alike_fit": -d * np.log(within) - 2 * entropy - (d + 1) * penalty,
-            "round_fit": -d * shares @ np.log(radii) - 2 * entropy - (d + 2) * penalty,
-            "free_fit": -shares @ np.log(spreads).sum(axis=1)
-            - 2 * entropy
-            - (axes + 1) * (axes + 2) / 2 * penalty,
-            "radius_ratio": np.log(radii.max() / radii.min()),
-            "stretch": shares @ np.log(spreads[:, -1] / spreads.mean(axis=1)),
-            "flatness": shares @ np.log(spreads[:, -1] / spreads[:, -min(2, axes)]),
-            "tails": np.mean(np.square(squares / radii[labels])),
-        }
-
-    def _describe(self) -> Figures:
-        core, lead = self.core, self._lead / np.sqrt(self._variances[:SHAPE_AXES])
-        n, lead = len(lead), lead - lead.mean(axis=0)
-        shares = self._variances / self._variances.sum()
-        figures = {
-            "rows": n,
-            "columns": core.points.shape[1],
-            "dimension": core.dimension,
-            "spanned": 1 / (shares @ shares),
-            "first_axis": shares[0],
-            "set_aside": core.set_aside,
-            "boost": core.weights.max(),
-            "skew": abs(np.mean(lead[:, 0] ** 3)),
-            "kurtosis": np.mean(lead[:, 0] ** 4),
-        }
-        for level in range(len(HILL_DEPTHS)):
-            hills, sizes = core.hills[level], np.bincount(core.hills[level])
-            real = np.flatnonzero(sizes >= min(10, n // 8))
-            # A ring or a chain has many rows that lie nearer to another hill's centre than to their own.
-            centers = group_means(core.points, hills, len(sizes))[real]
-            misplaced = (
-                np.bincount(hills, real[nearest_centers(core.points, [centers])[0]] != hills)
-                if len(real)
-                else sizes
+        starts = {}
+        for groups in proposals:
+            sizes = np.bincount(groups)
+            start = group_means(self._sharp, groups, len(sizes))[
+                sizes >= min(MIN_GROUP_ROWS, sizes.mean() / 4)
+            ]
+            if 1 < (k := len(start)) <= self.top and self.figure("islands", k) != k:
+                starts[k] = start
+        if new := [k for k in starts if k not in self._figures]:
+            self._ladder.adopt([starts[k] for k in new])
+            self.judge(
+                {near for k in new for near in range(k - 1, min(k + 2, self.top) + 1)} - self._figures.keys()
             )
-            figures |= {
-                f"hills_{level}": len(real),
-                f"largest_hill_{level}": sizes.max() / n,
-                f"misplaced_{level}": misplaced.sum() / n,
-            }
-        return figures
-
-
-def _gaps(valleys: Valleys, k: int) -> Figures:
-    figures: Figures = {}
-    for name, values in {
-        "depth": valleys.depth[:, 0],
-        "own_depth": valleys.depth[:, 1],
-        "surprise": valleys.surprise[:, 0],
-        "own_surprise": valleys.surprise[:, 1],
-        "separation": np.log(np.clip(valleys.separation, 0.5, 100)),
-    }.items():
-        weakest = np.full(k, np.inf)
-        np.minimum.at(weakest, valleys.pairs, values[:, None])
-        figures |= {name: weakest.min(), f"mean_{name}": weakest.mean(), f"best_{name}": weakest.max()}
-    for name, parted in {
-        "islands": valleys.parted,
-        "faint_islands": (valleys.surprise[:, 0] > 1.8) | (valleys.separation > 3.6),
-        "own_islands": (valleys.surprise[:, 1] > 2.5) & (valleys.depth[:, 1] > 0.6),
-    }.items():
-        figures[name] = len(set(components(k, *valleys.pairs[~parted].T).tolist()))
-    return figures
-
-
-def _gaussian_distortion(variances: np.ndarray, k: int) -> float:
-    """The log of the least WCSS per row that k centres leave on one Gaussian (reverse water-filling)."""
-    variances = np.sort(variances)[::-1]
-    levels = np.exp((np.log(variances).cumsum() - 2 * np.log(k)) / np.arange(1, len(variances) + 1))
-    return float(np.log(np.minimum(variances, levels.max()).sum()))
+        if not (starts := {k: start for k, start in starts.items() if self.figure("islands", k) < k}):
+            return
+        fits = zip(
+            starts, self._assigned(self._ladder.settle(list(starts.values()), SEARCH_TOLERANCE)), strict=True
+        )
+        news = {k: own for k, own in fits if best_matches(own, self.labels[k], k)[0].min() < SAME_CLUSTER}
+        for k, figures, valleys in self._measure(news):
+            if figures["islands"] > (old := self._figures[k])["islands"]:
+                figures["guided"] = max(figures["log_wcss"] - old["log_wcss"], 1e-6)
+                self._figures[k] = figures | {name: old[name] for name in ON_THE_CURVE}
+                self.labels[k], self.valleys[k] = news[k], valleys

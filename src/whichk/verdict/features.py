@@ -1,158 +1,183 @@
-"""The evidence as a table for the model: a row for each space and k, which also looks at its rivals."""
+"""The evidence as a table for the network: a row for each space and k, which also looks at its rivals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-Columns = dict[str, np.ndarray]
-SPACES = ("none", "log", "within")
+from whichk.verdict.evidence import Measured
+
+Block = tuple[Sequence[str], str, np.ndarray]  # names, an ending for them, and a row of values for each
+SPACES = ("none", "log", "within", "range")
 # Higher is better for these, so each is also compared with its best at other k and in other spaces.
 RANKED = (
-    "silhouette",
-    "macro_silhouette",
-    "worst_silhouette",
-    "depth",
-    "surprise",
-    "own_depth",
-    "own_surprise",
-    "separation",
-    "mean_depth",
-    "mean_surprise",
-    "mean_separation",
-    "stability",
-    "worst_stability",
-    "hill_match_0",
-    "hill_match_1",
-    "hill_match_2",
-    "gap",
-    "elbow",
+    *("silhouette", "macro_silhouette", "worst_silhouette", "beyond_gaussian", "elbow", "sharp_elbow"),
+    *("depth", "surprise", "own_depth", "own_surprise", "separation"),
+    *("mean_depth", "mean_surprise", "mean_separation", "stability", "worst_stability"),
+    *(
+        "hill_match_0",
+        "hill_match_1",
+        "hill_match_2",
+        "spectral_match",
+        "eigen_ratio",
+        "eigen_step",
+        "axis_step",
+    ),
+    *("near_unlinked", "usual_unlinked", "far_unlinked", "tidied_unlinked", "tidied_mean_unlinked"),
+    *("usual_below_chance", "tidied_below_chance", "usual_modularity", "far_modularity", "tidied_modularity"),
+    *("closest", "closest_merge", "elbow_size", "sharp_elbow_size"),
 )
-FITS = ("alike_fit", "round_fit", "free_fit", "variance_ratio")  # comparable within one space only
+FITS = ("alike_fit", "round_fit", "free_fit", "variance_ratio", "sharp_variance_ratio")  # within a space only
 COUNTS = ("islands", "faint_islands", "own_islands")
 PLAIN = (
-    "guided",
-    "smallest",
-    "evenness",
-    "largest",
-    "leak",
-    "worst_leak",
-    "radius_ratio",
-    "stretch",
-    "flatness",
-    "tails",
+    *("guided", "smallest", "evenness", "largest", "radius_ratio", "widest", "stretch", "flatness", "tails"),
+    *("best_depth", "best_surprise", "best_separation", "mean_own_depth", "mean_own_surprise"),
+    *("near_sealed", "far_sealed", "tidied_sealed", "usual_worst_sealed", "tidied_worst_sealed"),
+    *("far_mean_unlinked", "kept", "worst_kept", "nested", "worst_nested", "alignment", "eigenvalue"),
+    *("drop", "sharp_drop"),
 )
-BEST = ("best_depth", "best_surprise", "best_separation", "mean_own_depth", "mean_own_surprise")
+AROUND = ("depth", "surprise", "separation", "tidied_unlinked", "worst_stability", "drop", "sharp_drop")
+FINER = (
+    "flatness",
+    "stretch",
+    "usual_sealed",
+    *COUNTS,
+    "silhouette",
+    "mean_depth",
+    "tails",
+    "beyond_gaussian",
+)
+MEASURED = tuple(dict.fromkeys((*RANKED, *FITS, *COUNTS, *PLAIN, *FINER, "log_wcss", "log_sharp_wcss")))
+# These change less and less as k grows, so their steps are multiplied by it.
+SHRINKING = np.array(
+    [name in FITS or name.endswith(("silhouette", "modularity", "gaussian")) for name in RANKED + FITS]
+)
+LEAST_EIGENVALUE, FINER_K = 0.002, 12
 
 
-class Measured(NamedTuple):
-    """The figures of one space, without the rows that they came from."""
+class Candidates(NamedTuple):
+    """The rows of each space in turn, from k = 1 up."""
 
-    space: str
-    curves: Mapping[str, np.ndarray]
-    overall: Mapping[str, float]
+    names: tuple[str, ...]
+    values: np.ndarray  # (candidates, names) float32; NaN where a figure is undefined
+    ks: np.ndarray
+    spaces: np.ndarray  # the position of each candidate's space
 
-
-def candidate_table(spaces: Sequence[Measured]) -> Columns:
-    """Columns of features, with the rows of each space in turn, from k = 1 up."""
-    tables = [_within_space(measured) for measured in spaces]
-    table = {name: np.concatenate([part[name] for part in tables]) for name in tables[0]}
-    for name in (*RANKED, "elbow_size"):
-        best = np.fmax.reduce(table[name])
-        table[f"{name}_best"], table[f"{name}_behind_all"] = (
-            np.full(len(table["k"]), best),
-            best - table[name],
-        )
-    for name in ("clear_k", "faint_k", "islands_most", "hills_1", "hills_2"):
-        table[f"{name}_all_over_k"] = np.fmax.reduce(table[name]) - table["k"]
-    return table
+    def column(self, name: str) -> np.ndarray:
+        return self.values[:, self.names.index(name)]
 
 
-def _within_space(measured: Measured) -> Columns:
-    top = len(measured.curves["log_wcss"])
-    ks, n = np.arange(1.0, top + 1), measured.overall["rows"]
-    curves = {name: np.full(top, np.nan) for name in (*RANKED, *COUNTS, *PLAIN, *BEST)} | dict(
-        measured.curves
-    )
-    log_wcss = curves["log_wcss"]
-    drop = _shifted(log_wcss, -1) - log_wcss
-    later_drop = np.fmax(_shifted(drop, 1), 1e-4)
-    curves["elbow"] = np.log(np.fmax(drop, 1e-4) / later_drop) + np.where(
-        np.isnan(drop + _shifted(drop, 1)), np.nan, 0
-    )
-    between = np.expm1(np.maximum(log_wcss[0] - log_wcss, 1e-9))
-    curves["variance_ratio"] = np.log(between * np.maximum(n - ks, 1) / np.where(ks > 1, ks - 1, np.nan))
-    table = {name: np.full(top, float(value)) for name, value in measured.overall.items()}
-    table |= {"k": ks, "rows_each": n / ks}
-    table |= {f"is_{space}": np.full(top, float(measured.space == space)) for space in SPACES}
-    table |= {"is_one": (ks == 1) * 1.0, "is_two": (ks == 2) * 1.0, "is_last": (ks == top) * 1.0}
-    table |= {"explained": log_wcss[0] - log_wcss, "elbow_size": (drop - later_drop) * ks}
-    table["rows_per_column"] = n / ks / measured.overall["columns"]
-    for step in (-1, 0, 1, 2):
-        table[f"drop_{step}"] = _shifted(drop * ks, step)
-    for name in (*RANKED, *FITS):
-        curve, scale = curves[name], ks if name in (*FITS, "gap") or name.endswith("silhouette") else 1
-        if name not in FITS:
-            table[name] = curve
-        table[f"{name}_rise"] = (curve - _shifted(curve, -1)) * scale
-        table[f"{name}_fall"] = (curve - _shifted(curve, 1)) * scale
-        table[f"{name}_over_later"] = curve - _later(curve)
-        table[f"{name}_behind"] = np.fmax.reduce(curve) - curve
-    for name in (
-        "depth",
-        "surprise",
-        "own_depth",
-        "own_surprise",
-        "separation",
-        "silhouette",
-        "worst_stability",
-    ):
-        table[f"{name}_next"], table[f"{name}_later"] = _shifted(curves[name], 1), _later(curves[name])
-    for name in ("depth", "surprise", "separation"):
-        table[f"{name}_before"] = _shifted(curves[name], -1)
-    for name in (*PLAIN, *BEST):
-        table[name], table[f"{name}_next"] = curves[name], _shifted(curves[name], 1)
-    for name in COUNTS:
-        for step in (0, 1, 2, 4):
-            table[f"{name}_{step}_over_k"] = _shifted(curves[name], step) - ks
-        table[f"{name}_later_over_k"] = _later(curves[name]) - ks
-        table[f"{name}_plateau"] = (curves[name] == ks[:, None]).sum(axis=1).astype(float)
-    for level in range(3):
-        table[f"hills_{level}_over_k"] = measured.overall[f"hills_{level}"] - ks
-    table["islands_most"] = np.full(top, np.fmax.reduce(curves["islands"]))
-    for name, count in (("clear_k", "islands"), ("faint_k", "faint_islands")):
-        table[name] = np.full(top, ks[curves[count] == ks].max(initial=1))
-        table[f"{name}_over_k"] = table[name] - ks
-    return table
+def candidate_table(spaces: Sequence[Measured]) -> Candidates:
+    blocks = [list(_within_space(measured)) for measured in spaces]
+    values = np.hstack([np.vstack([block for *_, block in own], dtype=np.float32) for own in blocks])
+    names = _names(tuple((tuple(stems), ending) for stems, ending, _ in blocks[0]))
+    ks, ranked = values[names.index("k")], values[: len(RANKED)]
+    best = np.fmax.reduce(ranked, axis=1, keepdims=True)
+    counted = ("clear_k", "faint_k", "islands_most", "hills_1", "hills_2")
+    most = np.fmax.reduce(values[[names.index(name) for name in counted]], axis=1, keepdims=True)
+    names += _names(((RANKED, "_best"), (RANKED, "_behind_all"), (counted, "_all_over_k")))
+    values = np.vstack([values, np.broadcast_to(best, ranked.shape), best - ranked, most - ks])
+    return Candidates(names, np.ascontiguousarray(values.T), ks.astype(int), np.cumsum(ks == 1) - 1)
 
 
-def shape_row(table: Columns, row: int, spaces: Sequence[Measured]) -> Columns:
+def shape_row(table: Candidates, row: int, spaces: Sequence[Measured]) -> Candidates:
     """What tells rings and chains from round groups: the chosen fit's features, and a much finer fit's."""
-    measured = spaces[int(np.sum(table["k"][: row + 1] == 1)) - 1]
-    features = {name: column[row : row + 1] for name, column in table.items()}
-    for name in (
-        "flatness",
-        "stretch",
-        "leak",
-        "islands",
-        "own_islands",
-        "silhouette",
-        "mean_depth",
-        "tails",
-        "gap",
-    ):
-        curve = measured.curves.get(name, np.array([np.nan]))
-        features[f"{name}_finer"] = curve[min(len(curve), 12) - 1 :][:1]
-    return features
+    measured, one = spaces[table.spaces[row]], slice(row, row + 1)
+    place = min(len(measured.ks), FINER_K) - 1
+    finer = measured.stacked(FINER)[None, :, place].astype(np.float32)
+    names = table.names + _names(((FINER, "_finer"),))
+    return Candidates(names, np.c_[table.values[one], finer], table.ks[one], table.spaces[one])
 
 
-def _shifted(curve: np.ndarray, step: int) -> np.ndarray:
+@cache
+def _names(blocks: tuple[tuple[tuple[str, ...], str], ...]) -> tuple[str, ...]:
+    return tuple(stem + ending for stems, ending in blocks for stem in stems)
+
+
+def _within_space(measured: Measured) -> Iterator[Block]:
+    curves, overall = _at_every_k(measured), measured.overall
+    top = len(curves["log_wcss"])
+    ks, n = np.arange(1.0, top + 1), overall["rows"]
+
+    def stacked(names: Sequence[str]) -> np.ndarray:
+        return np.array([curves[name] for name in names])
+
+    yield RANKED, "", stacked(RANKED)
+    both, scale = stacked(RANKED + FITS), np.where(SHRINKING[:, None], ks, 1)
+    yield RANKED + FITS, "_rise", (both - _shifted(both, -1)) * scale
+    yield RANKED + FITS, "_fall", (both - _shifted(both, 1)) * scale
+    yield RANKED + FITS, "_over_later", both - _later(both)
+    yield RANKED + FITS, "_behind", np.fmax.reduce(both, axis=1, keepdims=True) - both
+    yield PLAIN, "", (plain := stacked(PLAIN))
+    yield PLAIN, "_next", _shifted(plain, 1)
+    yield AROUND, "_before", _shifted(around := stacked(AROUND), -1)
+    yield AROUND, "_after_next", _shifted(around, 2)
+    yield AROUND, "_later", _later(around)
+    counts = stacked(COUNTS)
+    for step in (0, 1, 2, 4):
+        yield COUNTS, f"_{step}_over_k", _shifted(counts, step) - ks
+    yield COUNTS, "_later_over_k", _later(counts) - ks
+    judged = np.nan_to_num(counts[:, measured.ks - 1]).astype(int)
+    yield COUNTS, "_plateau", np.array([np.bincount(row, minlength=top + 1)[1:] for row in judged])
+    levels = {f"hills_{level}": overall[f"hills_{level}"] for level in range(3)} | {
+        "clear_k": measured.ks[judged[0] == measured.ks].max(initial=1),
+        "faint_k": measured.ks[judged[1] == measured.ks].max(initial=1),
+    }
+    yield tuple(levels), "_over_k", np.array(list(levels.values()))[:, None] - ks
+    whole = {**overall, **levels, "islands_most": judged[0].max()}
+    whole |= {f"is_{space}": measured.space == space for space in SPACES}
+    yield tuple(whole), "", np.array(list(whole.values()), float)[:, None].repeat(top, axis=1)
+    own = {
+        "k": ks,
+        "rows_each": n / ks,
+        "rows_per_column": n / ks / overall["columns"],
+        "explained": curves["log_wcss"][0] - curves["log_wcss"],
+        "sharp_explained": curves["log_sharp_wcss"][0] - curves["log_sharp_wcss"],
+        "probed_ratio": np.log(overall["probed"] / ks) if overall["probed"] else ks * np.nan,
+        "is_one": ks == 1,
+        "is_two": ks == 2,
+        "is_last": ks == top,
+        "is_skipped": np.bincount(measured.ks)[1:] == 0,
+    }
+    yield tuple(own), "", np.array(list(own.values()))
+
+
+def _at_every_k(measured: Measured) -> dict[str, np.ndarray]:
+    """The curves, drawn straight across any k that were skipped, and those that follow from them."""
+    top, values = measured.ks[-1], measured.stacked(MEASURED)
+    ks = np.arange(1, top + 1)
+    if top > len(measured.ks):
+        place = np.interp(ks, measured.ks, np.arange(len(measured.ks)))
+        low, high = np.floor(place).astype(int), np.ceil(place).astype(int)
+        values = values[:, low] + (values[:, high] - values[:, low]) * (place - low)
+    curves, n = dict(zip(MEASURED, values, strict=True)), measured.overall["rows"]
+    for kind in ("", "sharp_"):
+        log_wcss = curves[f"log_{kind}wcss"]
+        drop = _shifted(log_wcss, -1) - log_wcss
+        later, floor = _shifted(drop, 1), 0.02 / ks
+        between = np.expm1(np.maximum(log_wcss[0] - log_wcss, 1e-9))
+        curves[f"{kind}drop"], curves[f"{kind}elbow_size"] = drop * ks, (drop - later) * ks
+        curves[f"{kind}elbow"] = np.log(np.maximum(drop, floor) / np.maximum(later, floor))
+        curves[f"{kind}variance_ratio"] = np.log(
+            between * np.maximum(n - ks, 1) / np.where(ks > 1, ks - 1, np.nan)
+        )
+    # k groups leave k eigenvalues of the graph near 0, and stand out on k - 1 principal axes.
+    eigenvalues, variances = np.full((2, top + 1), np.nan)
+    eigenvalues[: len(measured.spectrum)] = measured.spectrum[: top + 1] + LEAST_EIGENVALUE
+    variances[1 : len(measured.variances) + 1] = measured.variances[:top]
+    curves["eigenvalue"], curves["eigen_step"] = np.log(eigenvalues[:-1]), np.diff(eigenvalues)
+    curves["eigen_ratio"], curves["axis_step"] = np.diff(np.log(eigenvalues)), -np.diff(np.log(variances))
+    return curves
+
+
+def _shifted(curves: np.ndarray, step: int) -> np.ndarray:
     """The value at k + step."""
-    padded = np.full(len(curve) + 8, np.nan)
-    padded[4:-4] = curve
-    return padded[4 + step : 4 + step + len(curve)]
+    padded = np.full((*curves.shape[:-1], curves.shape[-1] + 8), np.nan)
+    padded[..., 4:-4] = curves
+    return padded[..., 4 + step : 4 + step + curves.shape[-1]]
 
 
-def _later(curve: np.ndarray) -> np.ndarray:
+def _later(curves: np.ndarray) -> np.ndarray:
     """The highest value at any larger k."""
-    return _shifted(np.fmax.accumulate(curve[::-1])[::-1], 1)
+    return _shifted(np.fmax.accumulate(curves[:, ::-1], axis=1)[:, ::-1], 1)

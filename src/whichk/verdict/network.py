@@ -1,24 +1,30 @@
-"""Small networks that weigh the evidence. `training/train.py` fits them and writes weights.json.
+"""Small networks that weigh the evidence. `training/train.py` fits them and writes weights.npz.
 
-There, each of "k" and "other_shape" has its `inputs`, by name with their centre and spread, and a few
-`networks` whose scores are averaged. A layer is a row of weights for each input, then a row of biases.
+Each of "k" and "other_shape" has the names, centres and spreads of its inputs, and a few networks whose
+outputs are averaged. A layer is a row of weights for each input, then a row of biases.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from whichk.verdict.features import Columns, Measured, candidate_table, shape_row
+from whichk.verdict.evidence import Measured
+from whichk.verdict.features import Candidates, candidate_table, shape_row
 
-Network = Sequence[np.ndarray]
+WEIGHTS = Path(__file__).with_name("weights.npz")
+NEARLY, PLAUSIBLE = 0.1, 0.8
+FAR_OUT = 5  # encoded features stop here, as nothing was learnt beyond
 
 
 class Opinion(NamedTuple):
-    probabilities: np.ndarray  # (spaces, top): the probability that each space and k is the right one
+    """What the networks make of the evidence. Both tables are (spaces, k from 1)."""
+
+    probabilities: np.ndarray  # that each space and k is the right one
+    quality: np.ndarray  # rises with how well each partition would agree with the true groups
     other_shape: float  # the probability that the groups are not ones that k-means can trace
 
     @property
@@ -26,51 +32,89 @@ class Opinion(NamedTuple):
         return self.probabilities.sum(axis=0)
 
     @property
+    def near(self) -> np.ndarray:
+        """The probability that each k is nearly right: exactly below 10, and else within a tenth."""
+        ks, running = np.arange(1, self.probabilities.shape[1] + 1), np.r_[0, self.by_k.cumsum()]
+        low, high = np.ceil(ks / (1 + NEARLY) - 1e-9), np.floor(ks / (1 - NEARLY) + 1e-9)
+        return running[np.minimum(high.astype(int), ks[-1])] - running[low.astype(int) - 1]
+
+    @property
+    def merit(self) -> np.ndarray:
+        """Among dozens of clusters no one k may be likely, and the best lies where the likely ones are."""
+        return (self.by_k + self.near) / 2
+
+    @property
     def k(self) -> int:
-        return int(self.by_k.argmax()) + 1
+        return int(self.merit.argmax()) + 1
+
+    def plausible(self) -> tuple[int, int]:
+        """The narrowest range of k that holds `PLAUSIBLE` of the probability; of several, the likeliest."""
+        running = np.r_[0, self.by_k.cumsum()]
+        ends = np.searchsorted(running, running + PLAUSIBLE)
+        low = min(
+            np.flatnonzero(ends < len(running)), key=lambda i: (ends[i] - i, running[i] - running[ends[i]])
+        )
+        return int(low) + 1, int(ends[low])
+
+
+def pooled(opinions: Sequence[Opinion]) -> Opinion:
+    """Of several draws in the same spaces: the mean of their scores."""
+    top = min(opinion.quality.shape[1] for opinion in opinions)
+    probabilities, quality = (np.array([opinion[part][:, :top] for opinion in opinions]) for part in (0, 1))
+    # By k first, since which of several like spaces gets a k's probability is a matter of chance.
+    by_k = np.exp(np.log(probabilities.sum(axis=1) + 1e-12).mean(axis=0))
+    shares = (probabilities.sum(axis=0) + 1e-300) / (probabilities.sum(axis=0) + 1e-300).sum(axis=0)
+    other_shape = float(np.mean([opinion.other_shape for opinion in opinions]))
+    return Opinion(shares * by_k / by_k.sum(), quality.mean(axis=0), other_shape)
 
 
 class Scorer(NamedTuple):
-    inputs: Mapping[str, Sequence[float]]
-    networks: Sequence[Network]
+    names: np.ndarray
+    centers: np.ndarray
+    spreads: np.ndarray
+    layers: Sequence[np.ndarray]  # each is (networks, inputs + 1, outputs)
 
-    def encoded(self, table: Columns) -> np.ndarray:
+    def encoded(self, table: Candidates) -> np.ndarray:
         """Each feature about its centre, with far values drawn in, and 0 where it is undefined."""
-        centers, spreads = np.array(list(self.inputs.values()), np.float32).T
-        features = np.array([table[name] for name in self.inputs], np.float32).T
-        return np.nan_to_num(np.arcsinh((features - centers) / spreads), posinf=0, neginf=0)
+        features = np.arcsinh((table.values - self.centers) / self.spreads).clip(-FAR_OUT, FAR_OUT)
+        features[np.isnan(features)] = 0
+        return features
 
-    def __call__(self, table: Columns) -> np.ndarray:
-        encoded = self.encoded(table)
-        return np.mean(
-            [activations(network, encoded)[-1][:, 0] for network in self.networks], axis=0, dtype=float
-        )
+    def __call__(self, table: Candidates) -> np.ndarray:
+        return activations(self.layers, self.encoded(table))[-1].mean(axis=0).astype(float)
 
 
-def activations(network: Network, encoded: np.ndarray) -> list[np.ndarray]:
-    """What each layer takes in, and last the scores."""
+def activations(layers: Sequence[np.ndarray], encoded: np.ndarray) -> list[np.ndarray]:
+    """What each layer takes in, and last the outputs."""
     values = [encoded]
-    for layer in network:
-        sums = values[-1] @ layer[:-1] + layer[-1]
-        values.append(sums if layer is network[-1] else np.maximum(sums, 0))
+    for layer in layers:
+        sums = values[-1] @ layer[..., :-1, :] + layer[..., -1:, :]
+        values.append(sums if layer is layers[-1] else np.maximum(sums, 0))
     return values
 
 
+def read_scorers(path: Path) -> dict[str, Scorer]:
+    with np.load(path) as saved:
+        return {
+            job: Scorer(
+                saved[f"{job}.names"],
+                saved[f"{job}.centers"],
+                saved[f"{job}.spreads"],
+                [saved[name].astype(np.float32) for name in sorted(saved) if name.startswith(f"{job}.layer")],
+            )
+            for job in ("k", "other_shape")
+        }
+
+
 @cache
-def _scorers() -> dict[str, Scorer]:
-    saved = json.loads(files(__package__).joinpath("weights.json").read_text(encoding="utf-8"))
-    return {
-        name: Scorer(
-            part["inputs"], [[np.array(layer, np.float32) for layer in each] for each in part["networks"]]
-        )
-        for name, part in saved.items()
-    }
+def scorers() -> Mapping[str, Scorer]:
+    return read_scorers(WEIGHTS)
 
 
 def weigh(spaces: Sequence[Measured]) -> Opinion:
     table = candidate_table(spaces)
-    scores, ks = _scorers()["k"](table), table["k"].astype(int)
-    probabilities = np.zeros((len(spaces), ks.max()))
-    probabilities[np.cumsum(ks == 1) - 1, ks - 1] = np.exp(scores - scores.max())
-    shape = _scorers()["other_shape"](shape_row(table, int(scores.argmax()), spaces))[0]
-    return Opinion(probabilities / probabilities.sum(), float(0.5 + 0.5 * np.tanh(shape / 2)))
+    scores, quality = scorers()["k"](table).T
+    tables = np.zeros((2, len(spaces), table.ks.max()))
+    tables[:, table.spaces, table.ks - 1] = np.exp(scores - scores.max()), quality
+    shape = scorers()["other_shape"](shape_row(table, int(scores.argmax()), spaces))[0, 0]
+    return Opinion(tables[0] / tables[0].sum(), tables[1], float(expit(shape)))

@@ -1,134 +1,141 @@
-"""The one loop: which scalings and which k to try next."""
+"""Which scalings and which k to judge, and how many draws of the evidence the answer needs."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from whichk.data.columns.space import Space
 from whichk.engines.threads import Workers
-from whichk.fitting.kmeans import MAX_K
-from whichk.fitting.reduce import dense_points
 from whichk.fitting.sample import Sample
-from whichk.verdict.core import build_core
+from whichk.methods.agreement import best_matches
+from whichk.verdict.draw import CORE_ROWS, PILOT_ROWS, Draw, past, side_by_side, top_for
 from whichk.verdict.evidence import Evidence
-from whichk.verdict.features import Measured
-from whichk.verdict.network import Opinion, weigh
-from whichk.verdict.smoothing import fingerprints, smoothed
+from whichk.verdict.network import Opinion, pooled, weigh
+from whichk.verdict.view import View
 
-FIRST_TOP = 12
-LIKELY = 0.1  # the search goes past every k with such probabilities
-MAX_HILLS = 300
-MIN_ROWS_PER_SIGN = 8  # smaller clusters show gaps by chance
-CORE_ROWS = 4000
-ROWS_PER_CLUSTER = 25  # with fewer in the core, and more in the sample, the core is drawn again, larger
-PAST_FACTOR, PAST_STEPS = 1.15, 3  # a k stands out only against a few larger ones
-RISE, NEAR_PEAK = 0.01, 0.005  # changes in the mean silhouette below these are noise
-SURE_VALLEY = 2.5  # standard errors, which chance seldom reaches
-FEW_AXES, MAX_FAINT_HILLS = 6, 40  # in more axes, or beyond this count, chance makes density peaks
-LEAP = 1.6  # where the clusters fill the whole range, small steps would only repeat work
-
-
-def _past(k: float) -> int:
-    """How far the search must go to see that nothing better follows k."""
-    return int(PAST_FACTOR * k) + PAST_STEPS
+WORTH_WIDENING = 0.08  # the probability of a k too near the top to be judged, or beyond it
+WORTH_KEEPING = 0.005  # a scaling with less of the probability gets no more work
+SURE_OF_PILOT, SURE_OF_ONE_DRAW = 0.98, 0.93
+POOLS = (4, 8, 16, 32)  # draws, after each of which the pooling may stop
+SETTLED_ERRORS, SETTLED_CONFIDENCE = (
+    3.5,
+    0.03,
+)  # the best k's lead in standard errors; that of its probability
+REDRAWN_SHARE, FEWEST_REDRAWN = 0.9, 60  # of a small table's rows: chance features of a few rows then fade
+POOLING_WORK = 4e9  # about a second of one core; see `_work`
+AS_GOOD = 0.01  # in quality, within which the plainer scaling is taken
+RIVAL_SHARE, SAME_CLUSTERS = 0.05, 0.995  # of the likeliest scaling's probability; a Jaccard index
+PLAINEST_FIRST = ("none", "standard", "robust", "log", "range", "within")
 
 
-class Trial:
-    """One space, and the evidence gathered in it so far."""
-
-    def __init__(self, space: Space, sample: Sample, seed: int, workers: Workers) -> None:
-        self.space, self._sample, self._workers = space, sample, workers
-        self._rng = np.random.default_rng([seed, 3])
-        self._seed, exact = seed, space.apply(sample.values)
-        values = smoothed(sample, space, exact, self._rng)
-        self._points, self._is_exact = self._placed(values), values is exact
-        self._distinct = len(np.unique(fingerprints(sample.values, self._rng)))
-        self._start(CORE_ROWS)
-
-    def exact_points(self) -> np.ndarray:
-        """The sample in this space, without the smoothing that serves the evidence alone."""
-        return self._points if self._is_exact else self._placed(self.space.apply(self._sample.values))
-
-    @property
-    def measured(self) -> Measured:
-        return Measured(self.space.name, self.evidence.curves, self.evidence.overall)
-
-    @property
-    def limit(self) -> int:
-        """The largest k worth trying unasked: beyond it, clusters would have under two rows."""
-        return min(MAX_K, self._distinct, max(1, len(self.evidence.core.rows) // 2))
-
-    def extend(self, top: int) -> None:
-        if top * ROWS_PER_CLUSTER > self._core_rows and len(self._sample) > self._core_rows:
-            self._start(2 * top * ROWS_PER_CLUSTER)
-        self._asked = top
-        self.evidence.extend(top)
-
-    def wanted_top(self, favourite: int) -> int:
-        """A higher top if there are signs of clusters beyond the present one, else 0."""
-        top, curves, overall = self.evidence.top, self.evidence.curves, self.evidence.overall
-        if top < self._asked or top >= self.limit:
-            return 0
-        seen, hills = float(favourite), 0
-        if overall["rows"] >= MIN_ROWS_PER_SIGN * top:
-            widths, last = curves["silhouette"], slice(top * 3 // 4, top)
-            is_rising = widths[last].max() > np.nanmax(widths[: top // 2 + 1]) + RISE
-            is_peaking = widths[last].max() > np.nanmax(widths) - NEAR_PEAK
-            # Finer and finer cuts also drift upwards, but have no gaps to show for it.
-            has_gaps = top <= FIRST_TOP or np.median(curves["best_surprise"][last]) > SURE_VALLEY
-            rise = np.nanargmax(widths) + 1 if is_rising and is_peaking and has_gaps else 0
-            seen = max(seen, int(rise), np.median(curves["islands"][last]))
-            if overall["spanned"] < FEW_AXES:  # many groups in few columns look even at first
-                hills = int(
-                    max(min(_past(overall["hills_1"]), MAX_HILLS), min(overall["hills_0"], MAX_FAINT_HILLS))
-                )
-        if max(_past(seen), hills) <= top:
-            return 0
-        is_saturated = seen >= 0.9 * top - 1
-        return min(self.limit, max(_past(seen) + 2, hills, int(LEAP * top) * is_saturated))
-
-    def _placed(self, values: Any) -> np.ndarray:
-        return dense_points(values, np.random.default_rng([self._seed, 4]))
-
-    def _start(self, core_rows: int) -> None:
-        self._core_rows = core_rows
-        core = build_core(
-            self._points, self._sample.weights, core_rows, self.space.cosine, self._rng, self._workers
-        )
-        self.evidence = Evidence(core, self._rng, self._workers)
+class Search(NamedTuple):
+    opinion: Opinion  # pooled over the draws
+    scalings: list[str]  # the names of the opinion's spaces
+    evidence: Evidence  # of the first draw, in the space that is clustered
+    n_draws: int
+    stopped_short: bool  # whether more clusters are likely than could be judged
 
 
-def gather(trials: Sequence[Trial], favourites: Callable[[], Sequence[int]], workers: Workers) -> None:
-    """Start small, and widen each trial while its evidence asks for it."""
-    tops = [min(FIRST_TOP, trial.limit) for trial in trials]
-    while any(tops):
-        for trial, top in zip(trials, tops, strict=True):
-            if top:
-                workers.report(f"Weighing k up to {top}")
-                trial.extend(top)
-        tops = [trial.wanted_top(k) for trial, k in zip(trials, favourites(), strict=True)]
-
-
-def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> tuple[Trial, Opinion]:
-    """The trial in the space that shows the clusters best, and the probabilities of every space and k.
-
-    The allowed k play no part, so that no range can change the probabilities.
-    """
+def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> Search:
+    """The allowed k play no part, so that no range can change the probabilities."""
     workers.report("Looking for groups")
-    trials = [Trial(space, sample, seed, workers) for space in spaces]
-    opinions: list[Opinion] = []
+    views = side_by_side(lambda space: View(space, sample, seed, workers), spaces, workers)
+    is_large = len(views[0].rows) > 2 * PILOT_ROWS
+    draw = Draw(views, PILOT_ROWS if is_large else CORE_ROWS, seed, 0, workers)
+    opinions = [_widened(draw, draw.first_top, workers)]
+    if not _is_plain(draw, opinions[0]):
+        if draw.size < min(CORE_ROWS, len(views[0].rows)):
+            draw, top = Draw(views, CORE_ROWS, seed, 1, workers), top_for(opinions[0].k)
+            opinions = [_widened(draw, max(top, draw.first_top), workers)]
+        if opinions[0].near[opinions[0].k - 1] < SURE_OF_ONE_DRAW:
+            opinions = _pool(draw, opinions[0], seed, workers)
+    opinion = pooled(opinions)
+    evidence = draw.evidence_in(views[-1] if opinion.k == 1 else _best_view(draw, opinion))
+    evidence.judge({opinion.k} - evidence.labels.keys())
+    stopped_short = _beyond(opinion) > 0.5 and opinion.k > 1 and evidence.top < evidence.view.n_distinct
+    return Search(opinion, [view.space.name for view in draw.views], evidence, len(opinions), stopped_short)
 
-    def favourites() -> list[int]:
-        opinions.append(weigh([trial.measured for trial in trials]))
-        return [
-            int(np.flatnonzero(probabilities > LIKELY).max(initial=0)) + 1
-            for probabilities in opinions[-1].probabilities
-        ]
 
-    gather(trials, favourites, workers)
-    opinion = opinions[-1]
-    return (
-        trials[-1] if opinion.k == 1 else trials[opinion.probabilities[:, opinion.k - 1].argmax()],
-        opinion,
+def _beyond(opinion: Opinion) -> float:
+    ks = np.arange(1, len(opinion.by_k) + 1)
+    return float(opinion.by_k[past(ks) > ks[-1]].sum())
+
+
+def _widened(draw: Draw, top: int, workers: Workers) -> Opinion:
+    """Judge up to `top`, and further for as long as the answer may lie there."""
+    while True:
+        workers.report(f"Weighing k up to {top}")
+        opinion = weigh(draw.extend(top).measured)
+        if draw.is_exhausted or _beyond(opinion) < WORTH_WIDENING:
+            return opinion
+        top, draw.views = top_for(top), _promising(draw.views, opinion)
+
+
+def _promising(views: list[View], opinion: Opinion) -> list[View]:
+    return [
+        view for view, own in zip(views, opinion.probabilities, strict=True) if own.sum() >= WORTH_KEEPING
+    ]
+
+
+def _is_plain(draw: Draw, opinion: Opinion) -> bool:
+    """Whether valleys part so sure a k that more rows would only say the same."""
+    k = opinion.k
+    evidence = draw.evidence_in(_best_view(draw, opinion))
+    return opinion.by_k[k - 1] >= SURE_OF_PILOT and evidence.figure("islands", k) == k
+
+
+def _pool(draw: Draw, first: Opinion, seed: int, workers: Workers) -> list[Opinion]:
+    """The opinions of as many draws as it takes to settle the best k and its probability."""
+    draw.views, n_rows = _promising(draw.views, first), len(draw.views[0].rows)
+    size = draw.size if n_rows < FEWEST_REDRAWN else min(draw.size, round(REDRAWN_SHARE * n_rows))
+    opinions, most = [weigh(draw.measured)], int(POOLING_WORK / _work(draw))
+
+    def redraw(number: int) -> Opinion:
+        return weigh(Draw(draw.views, size, seed, number + 1, workers).extend(draw.top).measured)
+
+    for count in POOLS:
+        workers.report("Weighing a close call again")
+        opinions += side_by_side(redraw, range(len(opinions), min(count, most)), workers)
+        if count >= most or _is_settled(opinions):
+            break
+    return opinions
+
+
+def _work(draw: Draw) -> float:
+    """Roughly the multiply-adds of one draw. Not a clock, since one seed must give one answer."""
+    return sum(
+        3e7
+        + each.overall["rows"]
+        * (each.overall["columns"] + 16)
+        * (6 * each.ks.sum() + each.overall["rows"] / 4)
+        for each in draw.measured
     )
+
+
+def _is_settled(opinions: Sequence[Opinion]) -> bool:
+    k, top = pooled(opinions).k, min(len(opinion.by_k) for opinion in opinions)
+    merits = np.log([opinion.merit[:top] + 1e-6 for opinion in opinions])
+    leads, root = merits[:, min(k, top) - 1, None] - merits, np.sqrt(len(opinions) - 1)
+    is_ahead = leads.mean(axis=0) >= SETTLED_ERRORS * leads.std(axis=0) / root
+    return bool(is_ahead.all() and np.exp(merits[:, min(k, top) - 1]).std() / root < SETTLED_CONFIDENCE)
+
+
+def _best_view(draw: Draw, opinion: Opinion) -> View:
+    """The plainest of those whose partition at the best k is as good as any, or the same as the best."""
+    k, chances = opinion.k, opinion.probabilities[:, opinion.k - 1]
+    quality = np.where(chances >= RIVAL_SHARE * chances.max(), opinion.quality[:, k - 1], -np.inf)
+    best = draw.evidence[draw.views[quality.argmax()]]
+    good = [
+        view
+        for view, own in zip(draw.views, quality, strict=True)
+        if own >= quality.max() - AS_GOOD or _are_alike(draw.evidence[view], best, k)
+    ]
+    return min(good, key=lambda view: (view.is_lopsided, PLAINEST_FIRST.index(view.space.name)))
+
+
+def _are_alike(one: Evidence, other: Evidence, k: int) -> bool:
+    _, ours, theirs = np.intersect1d(one.core.rows, other.core.rows, return_indices=True)
+    if k not in one.labels or k not in other.labels or not len(ours):
+        return False
+    return bool(best_matches(one.labels[k][ours], other.labels[k][theirs], k)[0].min() >= SAME_CLUSTERS)

@@ -16,6 +16,7 @@ from whichk.fitting.sample import Sample
 SMOOTHED_COLUMNS = 64  # in more, rows lie further apart than any grid's step
 PILED_COLUMNS = 8  # in more, few rows share the same floors and caps
 JUDGED_ROWS = 4000
+HOLLOW_ROWS = 200  # fewer cannot show the shape
 FEW_ROWS, FEW_VALUES = 12, 20
 LEAST_PILE, LONGEST_TAIL = 0.02, 3  # a share of the rows; standard deviations
 VOTERS, ELECTORATE = 20, 1000
@@ -38,6 +39,8 @@ def smoothed(sample: Sample, space: Space, exact: Any, rng: np.random.Generator)
         if len(plain) <= PILED_COLUMNS and not space.cosine and not space.places:
             for j in plain[tied]:
                 points = _unpiled(points, exact[:, j], j, rng)
+            for j in plain[_is_hollow(ordered)]:
+                points = _evened(points, j)
     if space.coded:
         points = _as_others_tell(points, space, rng)
     return np.delete(points, space.muted, axis=1) if space.muted else points
@@ -103,6 +106,30 @@ def _unpiled(points: np.ndarray, column: np.ndarray, j: int, rng: np.random.Gene
         if (length := min(2 * piled.sum() / edge, LONGEST_TAIL * cells.std())) > 4 * rest[0]:
             points = points.astype(np.float64)
             points[piled, j] -= side * length * (1 - np.sqrt(rng.random(piled.sum())))
+    return points
+
+
+def _is_hollow(ordered: np.ndarray) -> np.ndarray:
+    """Whether each sorted row's density rises all the way to both of its limits, from a well-filled middle.
+
+    Shares and angles pile up so. Real groups peak inside the range, or leave little between them.
+    """
+    hollow = np.zeros(len(ordered), bool)
+    for j, cells in enumerate(ordered if ordered.shape[1] >= HOLLOW_ROWS else ()):
+        counts = np.diff(
+            np.searchsorted(cells, np.linspace(cells[0], cells[-1], 21)[1:-1]), prepend=0, append=len(cells)
+        )
+        inner = counts[1:-1].reshape(-1, 3).mean(axis=1)
+        hollow[j] = min(counts[0], counts[-1]) > 1.5 * inner.max() and inner.min() > 0.25 * counts.mean()
+    return hollow
+
+
+def _evened(points: np.ndarray, j: int) -> np.ndarray:
+    """Column j spread evenly between its limits, in the same order."""
+    points = points.astype(np.float64)
+    points[points[:, j].argsort(kind="stable"), j] = np.linspace(
+        points[:, j].min(), points[:, j].max(), len(points)
+    )
     return points
 
 

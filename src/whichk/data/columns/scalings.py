@@ -1,26 +1,28 @@
 """The scalings that a table could be clustered under, and what to tell the user about each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from whichk.data.columns import humps
 from whichk.data.columns.kinds import AMOUNT, BLOCK_CELLS, COORDINATE, MEASUREMENT, YES_NO
 from whichk.data.columns.schema import Schema
 from whichk.data.columns.space import Space, moments, squared_norms
 from whichk.data.columns.sphere import Place
-from whichk.data.columns.support import Support, support_of
+from whichk.data.columns.support import MANY_ALIKE, Support, support_of
 from whichk.wording import column_label, listed
 
 SCALES = ("auto", "none", "standard", "robust", "log")
 METRICS = ("auto", "euclidean", "cosine")
-ALIKE_SPREADS = 1.5  # up to this ratio of standard deviations, standardising changes too little to try
+ALIKE_SPREADS = 1.3  # up to this ratio of standard deviations, standardising changes too little to try
 EMBEDDING_COLUMNS = 64
 SKEWED = 0.5
 FLAG_SPREAD = 0.2  # standardised, a yes/no column's two values would be the widest gap in any table
-TIGHT_HUMPS = 0.3  # chance gaps in an even column leave more of its spread than this
-PROFILE_ROWS = 4000
+TIGHT_HUMPS, SOME_HUMPS = 0.3, 0.4  # chance valleys in an even column leave more of its spread than this
+IDLE_SPREAD = 0.7  # of all the columns together that show no sign of groups, where they are most of the table
+WORTH_TRYING = 0.15  # how far the logs of two scalings' factors must scatter
 MUTED = 1e-9  # of the widest spread
 
 
@@ -64,17 +66,14 @@ class Columns:
         smooth = is_plain & ~flags
         is_led_by_flag = spreads[flags & is_plain].max(initial=0) > spreads[smooth].max(initial=0)
         is_uneven = is_led_by_flag or (ratio > ALIKE_SPREADS and not is_embedding)
-        # The user's weights mean little among units that outweigh them.
-        is_raw_unfit = is_led_by_flag or (is_uneven and any(self.schema.weights.values()))
+        # The user's weights mean little among units or scalings that outweigh them.
+        is_weighted = any(self.schema.weights.values())
+        is_raw_unfit = is_led_by_flag or (is_uneven and is_weighted)
         spaces = [] if is_raw_unfit else [self._named("none", cosine=False)]
         if is_uneven:
             spaces.append(self._evened("standard", spreads))
-        if not is_embedding and smooth.sum() > 1:
-            # A column that parts groups is wide because of them; standardising would squeeze them.
-            shares = np.where(smooth & (self.kinds != COORDINATE), _by_columns(_inner_share, self.values), 1)
-            inner = self._pooled(spreads * shares, self.scales)
-            if all(np.ptp(np.log(inner[smooth] / other)) > np.log(2) for other in (1, spreads[smooth])):
-                spaces.insert(0, self._evened("within", inner))
+        if (free := smooth & (self.kinds != COORDINATE)).sum() > 1 and not is_weighted:
+            spaces = [*self._by_shape(spreads, free), *spaces]
         if (knees := self._knees(self._skewed(), self.scales)).any():
             # Logs have no unit, so they need no more scaling unless other columns stand beside them.
             spreads = self._pooled(self._spreads(knees, tamed=True), self.scales)
@@ -86,8 +85,28 @@ class Columns:
             )
         return spaces
 
+    def _by_shape(self, spreads: np.ndarray, free: np.ndarray) -> Iterator[Space]:
+        """Scalings that favour, among the `free` columns, those that look as if they part groups.
+
+        Such a column is wide because of the groups, so standardising squeezes them.
+        """
+        some = humps.some_rows(self.values)
+        shares = np.where(free, _by_columns(humps.inner_share, some), 1)
+        inner = self._pooled(spreads * np.where(shares < TIGHT_HUMPS, shares, 1), self.scales)
+        idle = free & (shares >= SOME_HUMPS)
+        if len(free) <= humps.MOST_COMPARED:
+            idle &= ~humps.related(some)
+        if 2 * idle.sum() > free.sum() > idle.sum():
+            inner[idle] *= np.sqrt(idle.sum()) / IDLE_SPREAD
+        if all(np.ptp(np.log(inner[free] / other)) > np.log(2) for other in (1, spreads[free])):
+            yield self._evened("within", inner)
+        extents = _by_columns(humps.extent, some)
+        ranges = self._pooled(spreads * np.where(free, extents / np.median(extents[free]), 1), self.scales)
+        others = (1, spreads[free]) if free.sum() < EMBEDDING_COLUMNS else (1,)
+        if all(np.log(ranges[free] / other).std() > WORTH_TRYING for other in others):
+            yield self._evened("range", ranges)
+
     def notes(self, space: Space, scale: str) -> list[str]:
-        why = "" if scale != "auto" else " The evidence chose this."
         if space.in_km:
             notes = []
         elif space.name == "none":
@@ -95,9 +114,11 @@ class Columns:
         elif space.knees is not None and space.factors is not None:
             logged = space.knees > 0
             evened = "" if (space.factors[logged] == 1).all() else ", then standardised"
-            notes = [f"Took logs of {self._listed(logged)}{evened}; their centres are geometric means.{why}"]
+            notes = [
+                f"Took logs of {self._listed(logged)}{evened}, so that large values do not outweigh the rest."
+            ]
         else:
-            notes = [f"Columns were {_SCALED[space.name]}, so that no unit outweighs another.{why}"]
+            notes = [f"Columns were {_SCALED[space.name]}, so that no unit outweighs another."]
         for latitude, longitude in self.schema.coordinates if space.places else ():
             notes.append(
                 f"{latitude} and {longitude} were clustered as places on the globe, by distance in km."
@@ -190,7 +211,7 @@ class Columns:
 
         def spread(values: Any, knees: np.ndarray) -> np.ndarray:
             values = Space(factors=np.ones(len(knees)), knees=knees).apply(values) if knees.any() else values
-            return moments(_tamed(values) if tamed else values, self.weights)[1]
+            return moments(humps.tamed(values) if tamed else values, self.weights)[1]
 
         knees = np.zeros(len(self.one_hot)) if knees is None else knees
         spreads = spread(self.values, knees) if self.is_sparse else _by_columns(spread, self.values, knees)
@@ -210,15 +231,16 @@ class Columns:
         return spreads
 
     def _flags(self) -> np.ndarray:
-        """Yes/no columns, unless there is no other kind to prefer."""
+        """Yes/no columns, unless they are the table's data or there is no other kind to prefer."""
         flags = self.kinds == YES_NO
+        flags &= flags.sum() < max(MANY_ALIKE, len(flags) / 2)
         return flags & (~flags & ~self.one_hot & ~self.support.unordered).any()
 
     def _skewed(self) -> np.ndarray:
         """Amounts that lean to the right, provided that one does so clearly or was declared an amount."""
 
         def skew(values: np.ndarray, is_amount: np.ndarray) -> np.ndarray:
-            skews, values = np.zeros(len(is_amount)), _tamed(values[:, is_amount])
+            skews, values = np.zeros(len(is_amount)), humps.tamed(values[:, is_amount])
             mean, spread = moments(values, self.weights)
             z = (values - mean) / np.where(spread > 0, spread, 1)
             skews[is_amount] = (
@@ -259,7 +281,11 @@ class Columns:
         return bool(lengths.any() and (np.abs(lengths[lengths > 0] - 1) < 0.01).all())
 
     def _dominance(self, space: Space, scale: str) -> list[str]:
-        variances = (self._spreads() * (1 if space.factors is None else space.factors)) ** 2
+        if space.cosine:
+            return []
+        variances = (
+            self._spreads(tamed=not self.is_sparse) * (1 if space.factors is None else space.factors)
+        ) ** 2
         top = int(variances.argmax())
         if (
             len(variances) - len(space.muted) < 2
@@ -279,36 +305,9 @@ def _by_columns(measure: Callable[..., np.ndarray], values: np.ndarray, *more: n
     return np.concatenate([measure(values[:, part], *(each[part] for each in more)) for part in parts])
 
 
-def _tamed(values: np.ndarray) -> np.ndarray:
-    """Wild cells pulled in: one typing error would otherwise set its column's scale."""
-    some = np.sort(values[:: len(values) // PROFILE_ROWS + 1], axis=0)
-    edge = -(-len(some) // 50) if len(some) >= 10 else 0
-    low, high = some[edge], some[-1 - edge]
-    reach = np.where(high > low, high - low, np.inf)
-    return values.clip(low - reach, high + reach)
-
-
-def _inner_share(values: np.ndarray) -> np.ndarray:
-    """Each column's spread within its own humps, over its whole spread. 1 for one hump, or few values."""
-    ordered = np.sort(values[:: len(values) // PROFILE_ROWS + 1], axis=0).astype(np.float64)
-    n, shares = len(ordered), np.ones(ordered.shape[1])
-    if n < 40:
-        return shares
-    window = max(5, int(np.sqrt(n) / 2))
-    spans = ordered[window:] - ordered[:-window]
-    densest = np.maximum(np.minimum.accumulate(spans), np.minimum.accumulate(spans[::-1])[::-1])
-    is_gap = (spans > (4 + 50 / window) * densest) & (spans.min(axis=0) > 0)
-    for j in np.flatnonzero(is_gap.any(axis=0)):
-        column, gaps = ordered[:, j], np.flatnonzero(is_gap[:, j])
-        runs = np.split(gaps, np.flatnonzero(np.diff(gaps) > window) + 1)
-        cuts = [run[0] + np.diff(column[run[0] : run[-1] + window + 1]).argmax() + 1 for run in runs]
-        inner = sum(np.abs(hump - hump.mean()).sum() for hump in np.split(column, cuts))
-        shares[j] = inner / np.abs(column - column.mean()).sum()
-    return np.where(shares < TIGHT_HUMPS, shares, 1)
-
-
 _SCALED = {
     "standard": "standardised",
     "robust": "scaled by their interquartile ranges",
     "within": "scaled by their spread within groups",
+    "range": "scaled by their ranges",
 }
