@@ -129,5 +129,8 @@ def test_errors_lead_to_the_control_that_settles_them(visit):
     expect(page.get_by_role("checkbox", name="colour")).to_be_focused()
 
     drop(page, {"marks.csv": "a;b\n" + "".join(f"1,{100 + 7 * i};2,{900 - 3 * i}\n" for i in range(40))})
-    page.get_by_role("button", name=",", exact=True).click()
-    expect(page.locator("#python")).to_contain_text("decimal=','")
+    expect(page.locator("#run-problem")).to_contain_text("decimal mark")
+    drop(page, {"empty.csv": ""})  # the remedy is not for this one
+    expect(page.locator("#refusal")).to_be_visible()
+    page.get_by_role("button", name="comma").click()
+    expect(page.locator("#python")).to_contain_text("read('marks.csv', decimal=',')")

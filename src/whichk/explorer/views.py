@@ -1,6 +1,6 @@
 """A result as the page shows it: sentences and pictures, all made by the library."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from anyio.from_thread import check_cancelled
@@ -9,6 +9,7 @@ from whichk import plots
 from whichk.explorer import downloads
 from whichk.explorer.desks import Run
 from whichk.plots.colors import ink_on
+from whichk.plots.names import whole_label
 from whichk.plots.picks import caption
 from whichk.plots.series import series_of
 from whichk.plots.view import view_of
@@ -17,11 +18,13 @@ from whichk.report.outliers import listing
 from whichk.report.text import warnings
 from whichk.result.notes import Bookkeeping, is_warning
 from whichk.result.result import Result
+from whichk.result.traits import Trait
 from whichk.wording import chance, counted, figure, percent
 
 Json = dict[str, Any]
 SIZE = (4.5, 3.5)  # inches: the labels can be read both on a phone and in half of a wide page
-TALL, MANY = (SIZE[0], None), 16  # a figure of more clusters than that takes the height that it needs
+MANY = 16  # clusters, beyond which the figures need more height
+SQUARE, TALL = (4.0, 4.0), (SIZE[0], None)
 BY_COLUMN = {"Column by column": tables.averages, "Shares of the totals": tables.totals}
 SEGMENTS = (
     "The rows do not fall into separate groups. Segments are a useful way to divide them all the same, "
@@ -35,7 +38,8 @@ def picture(alt: str, plot: Callable[..., Any], *args: Any, size: Any = SIZE, **
 
 
 def scatter(result: Result) -> Json:
-    return picture(f"The rows, coloured by cluster at k = {result.k}", plots.scatter, result, result.k)
+    alt = f"The rows, coloured by cluster at k = {result.k}"
+    return picture(alt, plots.scatter, result, result.k, size=SIZE if result.k <= MANY else SQUARE)
 
 
 def diagram(result: Result) -> Json:
@@ -53,11 +57,11 @@ def verdict(result: Result) -> Json:
     return {
         "extent": f"{counted(result.rows, 'row')} in {counted(len(result.columns), 'column')}",
         "headline": result.headline,
-        "lede": SEGMENTS if shown.is_cut and not result.coverage else reasons[0],
+        "lede": SEGMENTS if shown is not result and shown.is_cut else reasons[0],
         "warnings": [note for note in result.notes if is_warning(note)],
         "candidates": _candidates(result),
         "neighbours": f"{counted(shown.k, shown.noun)}, or fewer or more?",
-        "isDebatable": shown.k > 1 and result.structure != "clear" and not result.coverage,
+        "isDebatable": shown.k > 1 and result.structure != "clear" and not result.meets_need,
         "why": "Why these are not natural clusters" if shown is not result else f"Why k = {result.k}",
         "reasons": reasons,
         "notes": [note for note in result.notes if not (is_warning(note) or isinstance(note, Bookkeeping))],
@@ -114,7 +118,7 @@ def _candidates(result: Result) -> list[Json]:
     """The shortcuts beside the slider. The first leads back to where it opened."""
     if result.cut.is_cut:
         labels = {result.cut.k: counted(result.cut.k, "segment")}
-    elif result.is_users_choice:
+    elif result.is_users_choice or result.meets_need or result.changes:
         labels = {result.k: f"k = {result.k}"}
     else:
         likely = {k: "" if odds is None else f": {chance(odds)} likely" for k, odds in result.candidates[:3]}
@@ -143,13 +147,21 @@ def _clusters(result: Result) -> list[Json]:
             "name": names.get(label, ""),
             "rows": figure(size),
             "share": percent(size / sum(sizes)),
-            "description": description,
+            "traits": _phrases(result, portrait.traits[label], description),
             "rule": f"Rule of thumb: {rule}. It {rule.score}." if rule.conditions else "",
         }
         for label, (color, size, description, rule) in enumerate(
             zip(colors, sizes, portrait.descriptions, portrait.rules, strict=True)
         )
     ]
+
+
+def _phrases(result: Result, traits: Sequence[Trait], description: str) -> list[str]:
+    """The description trait by trait, with the columns' names in full, and then whatever else it says."""
+    names = (whole_label(result, result.features.index(trait.feature)) for trait in traits)
+    phrases = [f"{trait.parts[0]}{name}{trait.parts[2]}" for trait, name in zip(traits, names, strict=True)]
+    rest = description.removeprefix(", ".join(map(str, traits))).removeprefix("; ")
+    return [*phrases, rest] if rest else phrases
 
 
 def _by_column(title: str, table: tables.ByColumn) -> Json:

@@ -32,6 +32,9 @@ export function start(setup) {
   $("#again").onclick = run;
   $("#dismiss").onclick = dismissRefusal;
   $("#cancel").onclick = cancel;
+  // A remedy beside the result is for the table that is shown, not for the file that was refused.
+  const isRemedy = ({ target }) => target.closest(".link, .problem button") && !$("#refusal").hidden;
+  $("#outcome").addEventListener("click", (event) => isRemedy(event) && dismissRefusal(), { capture: true });
   addEventListener("reopen", () => open(shown.source, shown.options));
   addEventListener("pagehide", ({ persisted }) => {
     if (shown && !persisted) request(`${tab}/`, { method: "DELETE", keepalive: true }).catch(() => {});

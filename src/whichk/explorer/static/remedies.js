@@ -18,11 +18,11 @@ function linkTo(control, text) {
   });
 }
 
-/** The text, with each --option that the page has as a link that bears the control's label. */
+/** The text, with each --option or option= that the page has as a link that bears the control's label. */
 export function withControls(text) {
-  return text.split(/(?<!\S)(--[a-z]+(?:-[a-z]+)*)/).flatMap((part, i) => {
-    const control = i % 2 && controlFor(part.slice(2));
-    return control ? linkTo(control, labelOf(control)) : isolated(part);
+  return text.split(/(?<!\S)(--[a-z]+(?:-[a-z]+)*|[a-z_]+=(?="))/).flatMap((part, i) => {
+    const control = i % 2 && controlFor(part.replace(/^--|=$/, ""));
+    return control ? [linkTo(control, labelOf(control)), part.endsWith("=") ? " " : ""] : isolated(part);
   });
 }
 
@@ -36,6 +36,7 @@ export function explained({ message, status, request, option, choices }) {
     input.value = choice;
     input.form.requestSubmit();
   };
-  const buttons = input ? choices.map((choice) => element("button", { onclick: () => choose(choice) }, choice)) : [];
+  const titleOf = (choice) => [...(input.options ?? [])].find(({ value }) => value === choice)?.text ?? choice;
+  const buttons = input ? choices.map((choice) => element("button", { onclick: () => choose(choice) }, titleOf(choice))) : [];
   return [...parts, " ", control ? linkTo(control, request) : request, ".", element("span", { className: "chips" }, ...buttons)];
 }

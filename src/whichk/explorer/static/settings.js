@@ -18,6 +18,7 @@ export function start(setup, run) {
     }
     arrange();
     if (isComplete()) run();
+    else if (target === form.way) $("input", $(`[data-ways="${form.way.value}"]`)).focus();
   };
 }
 

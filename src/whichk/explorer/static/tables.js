@@ -20,7 +20,7 @@ export function plainTable([header, ...rows], chosen) {
 
 export function clusterRows(clusters, noun, rename) {
   return clusters.map((cluster, label) => {
-    const { name, rows, share, description, rule } = cluster;
+    const { name, rows, share, traits, rule } = cluster;
     const onchange = ({ target }) => rename(label, target.value);
     const ariaLabel = `Name of ${noun} ${label}`;
     const field = element("input", { value: name, placeholder: "Add a name", ariaLabel, dir: "auto", onchange });
@@ -29,7 +29,7 @@ export function clusterRows(clusters, noun, rename) {
       {},
       element("td", {}, element("div", { className: "named" }, badge(cluster, label), clusters.length > 1 ? field : "")),
       element("td", { className: "number" }, rows, aside(share)),
-      element("td", {}, ...isolated(description), aside(rule)),
+      element("td", {}, ...traits.map((text) => element("span", { className: "trait" }, ...isolated(text))), aside(rule)),
     );
   });
 }
