@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import fclusterdata
 from sklearn.cluster import KMeans
 
-from whichk import datasets
-from whichk.explorer import demos, views
+from whichk import datasets, plots
+from whichk.explorer import demos, step_plots, views
 
 SMALL = {"clusters": 4, "rows": 100, "spread": 1, "seed": 0}
 
@@ -26,11 +28,22 @@ def last_step(query):
     return demos.k_means(query | {"step": demos.k_means(query)["top"]})
 
 
-def test_the_curve_of_unequal_sizes_is_that_of_k_means():
-    points = datasets.unequal_sizes(4, 100).X
-    for k in (2, 4, 9, 10):
-        wcss = numbers_in(demos.elbow(SMALL | {"shape": "unequal_sizes", "k": k})["text"])[1]
-        assert wcss <= 1.03 * KMeans(k, n_init=10, random_state=0).fit(points).inertia_
+@pytest.mark.parametrize(("clusters", "rows", "spread"), [(4, 100, 1), (2, 50, 0.2), (10, 100, 0.2)])
+def test_the_curve_of_unequal_sizes_is_that_of_k_means(clusters, rows, spread):
+    query = {"shape": "unequal_sizes", "clusters": clusters, "rows": rows, "spread": spread, "seed": 0}
+    points = datasets.unequal_sizes(clusters, rows, spread=spread).X
+    for k in (1, 2, 4, 7, 10):
+        wcss = numbers_in(demos.elbow(query | {"k": k})["text"])[1]
+        assert 0.9 < wcss / KMeans(k, n_init=20, random_state=0).fit(points).inertia_ < 1.03
+
+
+def test_round_clusters_are_drawn_round():
+    recipe = demos.Recipe("close_pair", 3, 90, 1, 0)
+    drawings = [(plots.scatter, demos.result_of(recipe), 3), (step_plots.truth, *recipe.make())]
+    for plot, *arguments in drawings:
+        plot(*arguments, ax=(ax := Figure().add_subplot())).apply_aspect()
+        across, up = np.ptp(ax.transData.transform([(0, 0), (1, 1)]), axis=0)
+        assert across == pytest.approx(up, rel=0.01)
 
 
 def test_no_run_ends_below_the_best_fit():

@@ -3,15 +3,15 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from whichk import plots
-from whichk.choose import choose_k
-from whichk.datasets import GENERATORS, Dataset, count_groups
+from whichk.datasets import GENERATORS, Dataset
 from whichk.engines.threads import single_threaded_blas
 from whichk.explorer import limits, step_plots, views
+from whichk.explorer.recipes import KEPT, NOTICEABLE, Recipe, result_of
 from whichk.explorer.steps import STARTS, Step, lloyd_steps
 from whichk.explorer.views import Json, picture
 from whichk.methods import DEFAULT, NAMES, evaluate, resolve
@@ -19,7 +19,6 @@ from whichk.result.result import Result
 from whichk.wording import counted, distinct, figure, percent
 
 Query = Mapping[str, str]
-KEPT = 8  # datasets
 GUESSED = ("blobs", "close_pair", "unequal_sizes", "overlapping", "blobs", "nested", "no_clusters")
 FEWEST = {"close_pair": 3, "nested": 4}  # clusters that it takes to be what the name says
 NARRATION = {
@@ -28,38 +27,6 @@ NARRATION = {
     "move": "Each centre goes to the mean of its rows. WCSS falls from {before} to {wcss}.",
     "settled": "No row changes cluster, so the run has settled, at a WCSS of {wcss}.",
 }
-NOTICEABLE = 0.02  # a run that ends this share above the best fit is stuck, rather than just different
-
-
-class Recipe(NamedTuple):
-    shape: str
-    clusters: int
-    rows: int
-    spread: float
-    seed: int
-
-    @classmethod
-    def of(cls, query: Query) -> "Recipe":
-        numbers = (limits.number({"clusters": 1, **query}, name) for name in cls._fields[1:])
-        return cls(limits.choice(query, "shape", GENERATORS), *numbers)
-
-    def make(self) -> Dataset:
-        return GENERATORS[self.shape](self.clusters, self.rows, spread=self.spread, random_state=self.seed)
-
-    @property
-    def top(self) -> int:
-        return max(10, self.clusters + 3)
-
-    @property
-    def right_answers(self) -> list[int]:
-        """The true k, and then the number of groups if the clusters come in several."""
-        groups = count_groups(self.clusters) if self.shape == "nested" else 1
-        return [1 if self.shape == "no_clusters" else self.clusters, *[groups] * (groups > 1)]
-
-    @property
-    def truth(self) -> str:
-        k, *groups = self.right_answers
-        return f"The true k is {k}{f', or {groups[0]} if you count the groups' if groups else ''}."
 
 
 def shapes() -> list[Json]:
@@ -106,7 +73,7 @@ def k_means(query: Query) -> Json:
     start, attempt = limits.choice(query, "start", STARTS), limits.number(query, "attempt", (0, 10**9))
     points, steps = _steps(recipe, k, start, attempt)
     at = limits.number({"step": 0, **query}, "step", (0, len(steps) - 1))
-    best = min(_result(recipe).wcss[k - 1], steps[-1].wcss)  # this run is one of the fits found
+    best = min(result_of(recipe).wcss[k - 1], steps[-1].wcss)  # this run is one of the fits found
     text = _narration(steps, at, best)
     figures = [
         picture(f"The rows, centres and boundaries at step {at}", step_plots.step, points, steps, at),
@@ -117,7 +84,7 @@ def k_means(query: Query) -> Json:
 
 def all_methods(query: Query) -> Json:
     recipe = Recipe.of(query)
-    data, result = recipe.make(), _result(recipe)
+    data, result = recipe.make(), result_of(recipe)
     figures = [
         _truth(data),
         _elbow(result, data.k),
@@ -127,7 +94,7 @@ def all_methods(query: Query) -> Json:
     ]
     return {
         "right": recipe.right_answers,
-        "finding": f"{recipe.truth} Weighing all the evidence, whichk says {result.headline}",
+        "finding": f"{recipe.truth} whichk weighs all the evidence, and answers: “{result.headline}”",
         "picks": _picks(result.curves),
         "figures": figures,
     }
@@ -136,11 +103,11 @@ def all_methods(query: Query) -> Json:
 def more_methods(query: Query) -> Json:
     others = resolve([name for name in NAMES if name not in (*DEFAULT, "hopkins")])  # Hopkins picks no k
     with single_threaded_blas():
-        return {"picks": _picks(evaluate(others, _result(Recipe.of(query)).study)[0])}
+        return {"picks": _picks(evaluate(others, result_of(Recipe.of(query)).study)[0])}
 
 
 def guess(query: Query) -> Json:
-    result = _result(_mystery(query))
+    result = result_of(_mystery(query))
     return {
         "figures": [
             picture(f"{result.curves[name].title} against k", _unmarked, result, name)
@@ -151,7 +118,7 @@ def guess(query: Query) -> Json:
 
 def reveal(query: Query) -> Json:
     recipe = _mystery(query)
-    data, result = recipe.make(), _result(recipe)
+    data, result = recipe.make(), result_of(recipe)
     figures = [_truth(data), picture("Which method picks which k", plots.consensus, result, true_k=data.k)]
     about = GENERATORS[recipe.shape].__doc__
     return {"right": recipe.right_answers, "finding": recipe.truth, "about": about, "figures": figures}
@@ -165,12 +132,7 @@ DEMOS: dict[str, Callable[[Query], Json]] = {
 
 def warm_up() -> None:
     """Load the kernels and the fonts while the browser is still starting."""
-    plots.image(plots.scatter, _result(Recipe("blobs", 4, 600, 1.0, 0)))
-
-
-@lru_cache(KEPT)
-def _result(recipe: Recipe) -> Result:
-    return choose_k(recipe.make().X, range(1, recipe.top + 1), scale="none", columns=[0, 1])
+    plots.image(plots.scatter, result_of(Recipe("blobs", 4, 600, 1.0, 0)))
 
 
 @lru_cache(KEPT)
@@ -199,7 +161,7 @@ def _figures(values: list[float]) -> list[str]:
 def _at_k(query: Query, method: str) -> Result:
     """At the k asked for, or else at the method's own pick."""
     recipe = Recipe.of(query)
-    result = _result(recipe)
+    result = result_of(recipe)
     return result.at(limits.number({"k": result.picks[method] or 1, **query}, "k", (1, recipe.top)))
 
 
