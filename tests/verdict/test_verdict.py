@@ -175,3 +175,8 @@ def test_copies_of_rows_are_not_tight_groups():
 def test_zeros_by_chance_are_not_groups():
     rng = np.random.default_rng(0)
     assert choose_k(rng.lognormal(size=(1000, 3)) * (rng.random((1000, 3)) < 0.7)).k == 1
+
+
+def test_a_column_that_piles_up_at_its_limits_parts_no_group():
+    X = make_blobs(900, centers=SQUARE, random_state=0)[0]
+    assert choose_k(np.c_[X / X.std(), np.sin(np.arange(900))]).k == 4

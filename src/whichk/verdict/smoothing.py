@@ -116,11 +116,10 @@ def _is_hollow(ordered: np.ndarray) -> np.ndarray:
     """
     hollow = np.zeros(len(ordered), bool)
     for j, cells in enumerate(ordered if ordered.shape[1] >= HOLLOW_ROWS else ()):
-        counts = np.diff(
-            np.searchsorted(cells, np.linspace(cells[0], cells[-1], 21)[1:-1]), prepend=0, append=len(cells)
-        )
-        inner = counts[1:-1].reshape(-1, 3).mean(axis=1)
-        hollow[j] = min(counts[0], counts[-1]) > 1.5 * inner.max() and inner.min() > 0.25 * counts.mean()
+        edges = np.searchsorted(cells, np.linspace(cells[0], cells[-1], 61)[1:-1])
+        counts = np.diff(edges, prepend=0, append=len(cells))
+        inner = counts[3:-3].reshape(-1, 3).mean(axis=1)
+        hollow[j] = min(counts[0], counts[-1]) > 1.5 * inner.max() and inner.min() > 0.2 * counts.mean()
     return hollow
 
 
