@@ -45,11 +45,12 @@ def test_the_curve_is_that_of_good_fits_on_the_other_rows():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_small_cluster_is_not_taken_for_outliers(seed):
-    rows = whichk.datasets.unequal_sizes(n_clusters=4, n_rows=100, random_state=seed).X
+@pytest.mark.parametrize(("k", "n", "spread"), [(4, 100, 1), (2, 50, 0.2)])
+def test_a_small_cluster_is_not_taken_for_outliers(k, n, spread, seed):
+    rows = whichk.datasets.unequal_sizes(k, n, spread=spread, random_state=seed).X
     result = whichk.choose_k(rows, scale="none")
     assert not len(result.strays)
-    assert result.wcss[3] < 1.05 * KMeans(4, n_init=30, random_state=0).fit(rows).inertia_
+    assert result.wcss[k - 1] < 1.05 * KMeans(k, n_init=30, random_state=0).fit(rows).inertia_
 
 
 @pytest.mark.parametrize("form", [np.asarray, lambda rows: da.from_array(rows, (15_000, 3))])

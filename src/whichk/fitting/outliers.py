@@ -14,7 +14,7 @@ from whichk.fitting.passes import nearest_centers, squares_to
 # Radii beyond a cluster's own, in one dimension. In more, its rows keep nearer to that radius.
 MARGIN = 4.5
 ROUNDING_ROOM = 1.01  # so that the farthest row with close neighbours is not itself an outlier
-GROUP_ROWS, GROUP_SHARE = 3, 0.01  # the least that far rows need, side by side, to be a small cluster
+GROUP_ROWS, GROUP_SHARE = 2, 0.005  # the least that far rows need, side by side, to be a small cluster
 MAX_LEADERS = 200  # far rows around which such a cluster is looked for
 
 

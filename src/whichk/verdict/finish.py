@@ -23,6 +23,7 @@ from whichk.request import Request
 from whichk.verdict.decision import feasible_ks
 
 TOLERATED_PULL = 0.05  # the share of a cluster that a small, far group may push into another
+SURE_SHARE = 0.04  # of the table: a group this large is a cluster, whatever it does to the others
 MAX_CANDIDATES = 8  # with more, none stands out from its neighbours, and strides show as much
 
 
@@ -158,10 +159,12 @@ def _outliers(
     for group in small_clusters(points[far], shares, radius):
         wider = fence.with_ball(space.apply(sample.values[far[group]]).mean(axis=0))
         left = observed.per_row(flagger(space, wider), workers)
-        ladder = Ladder(points[~left], sample.weights[~left], rng, workers)
-        pulled = nearest_centers(points[core], ladder.settle([centers], SEARCH_TOLERANCE))[0]
-        if (np.bincount(labels, labels != pulled) <= TOLERATED_PULL * np.bincount(labels)).all():
-            fence, is_outlier = wider, left
+        if shares[group].sum() < SURE_SHARE:
+            ladder = Ladder(points[~left], sample.weights[~left], rng, workers)
+            pulled = nearest_centers(points[core], ladder.settle([centers], SEARCH_TOLERANCE))[0]
+            if (np.bincount(labels, labels != pulled) > TOLERATED_PULL * np.bincount(labels)).any():
+                continue
+        fence, is_outlier = wider, left
     return fence, is_outlier
 
 
