@@ -54,16 +54,13 @@ def alternatives(result: Result) -> list[str]:
         return []
     lines = []
     if result.k == 1 and result.cut.is_cut:
-        lines.append(
-            "k = 1 means no natural clusters: the rows are one population, and the segments are a practical "
-            "way to divide it."
-        )
+        lines.append("k = 1 means no natural clusters. The segments are a practical way to divide the rows.")
     if others := [(k, confidence) for k, confidence in result.candidates if k != result.k]:
         named = (
             f"k = {k}" + ("" if confidence is None else f" ({chance(confidence)})")
             for k, confidence in others
         )
-        is_doubt = result.cut.is_cut and result.confidence is not None
+        is_doubt = result.cut.is_cut and result.confidence is not None and not result.verdict.undecided
         start = "The chance of natural clusters after all" if is_doubt else "Other candidates"
         lines.append(f"{start}: {', '.join(named)}.")
     return lines + _unlisted(result)
@@ -96,7 +93,8 @@ def pick_rows(result: Result) -> list[tuple[str, str]]:
 
 def warnings(result: Result) -> list[str]:
     """The diagnostics, where they cast doubt on these clusters. Segments always look like parts of one."""
-    if result.is_cut or result.meets_need or (found := result.diagnostics) is None:
+    is_beside_the_point = result.is_cut or result.meets_need or result.structure == "other_shape"
+    if is_beside_the_point or (found := result.diagnostics) is None:
         return []
     if result.k == result.verdict.k:  # the reasons have said which clusters touch
         found = replace(found, chopped=())
