@@ -3,6 +3,7 @@
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -50,11 +51,20 @@ def refit():
     return whichk.choose_k(around([[0, 0], [24, 0]], [50, 30]), like=earlier, methods=["silhouette"])
 
 
+def undecided():
+    r = whichk.choose_k(around(CORNERS), k=range(1, 6))
+    odds = [(4, 0.3), (3, 0.25), (5, 0.2)]
+    return replace(
+        r, verdict=replace(r.verdict, structure="weak", candidates=odds, plausible=(2, 5), undecided=True)
+    )
+
+
 RESULTS = {
     "four": lambda: whichk.choose_k(around(CORNERS), k=range(1, 7), **QUICK),
     "six of four": lambda: whichk.choose_k(around(CORNERS), k=6),
     "survey": survey,
     "refit": refit,
+    "undecided": undecided,
     "need": lambda: whichk.choose_k(around(CORNERS), range(1, 6), max_distance=5, methods=["elbow"]),
     "thirty": thirty,
     "hours": hours,
@@ -105,9 +115,17 @@ def test_long_names_are_given_whole_and_wrap_on_a_phone(show):
 def test_a_fixed_k_is_shown_as_a_choice_and_the_methods_speak_for_themselves(show):
     page = show("six of four")
     assert page.inner_text(":checked + label").split() == ["k", "=", "6", "your", "choice"]
+    assert "favoured by the evidence" in page.inner_text("[for=k4]")
     assert "Methods in favour" not in page.inner_text("header")
     assert "Silhouette would pick k = 4" in page.inner_text("#methods")
     assert "k = 6" not in " ".join(page.locator("figcaption").all_inner_texts())
+
+
+def test_an_undecided_answer_is_a_guess_within_a_range(show):
+    page = show("undecided")
+    assert page.inner_text("h1").startswith("Undecided")
+    assert page.locator(".facts div").last.inner_text().splitlines() == ["Plausible k", "2 to 5"]
+    assert "recommended" not in page.inner_text("main")
 
 
 def test_a_refit_leads_with_what_moved_and_keeps_the_names_as_text(show):

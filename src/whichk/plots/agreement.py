@@ -59,7 +59,7 @@ def consensus(result: Result, *, true_k: int | None = None, ax: Axes | None = No
         _confidence(ax, chances, column, result.k, 1.5 * half)
     finding = f"{len(result.support.get(marked, []))} of {len(picks)} methods point to k = {marked}"
     if result.cut.is_cut:
-        finding = f"No natural clusters; the band marks the {marked} segments"
+        finding = f"k = 1 means no natural clusters; the band marks {marked} segments"
     heading(ax, "Consensus", finding)
     return ax
 

@@ -71,8 +71,16 @@ def _facts(result: Result) -> dict[str, str]:
         facts["Variance explained"] = percent(shown.variance_explained[shown.k - 1])
     if shown.is_cut:
         facts["Smallest segment"] = percent(shown.sizes.min() / shown.sizes.sum())
-    elif not is_fixed(result):
+    elif not (is_fixed(result) or result.structure == "other_shape"):
         facts["Methods in favour"] = f"{len(result.support.get(result.k, []))} of {len(result.curves)}"
+    low, high = result.plausible
+    if (
+        low < high
+        and result.confidence is not None
+        and not shown.is_cut
+        and result.structure != "other_shape"
+    ):
+        facts["Plausible k"] = f"{low} to {high}"
     return facts
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from whichk import plots
+from whichk.plots.canvas import Size
 from whichk.plots.panels import ks_around
 from whichk.plots.picks import is_fixed
 from whichk.plots.series import series_of
@@ -16,7 +17,7 @@ from whichk.wording import percent
 
 SWITCH = (3, 5)  # the fewest and the most k to offer
 CARD = (4.5, 3.2)  # inches: text is legible across a phone, and not large across half a desktop
-WIDE_CARD = (9.4, 4.2)
+WIDE_CARD, WIDE_MAP = (9.4, 4.2), (9.4, 6.4)
 DPI = 220
 BUSY, MANY = 8, 20  # clusters
 DISPERSION = (
@@ -79,6 +80,7 @@ def clusterings(result: Result) -> list[Clustering]:
     """The k that is shown and the other candidates; with too few, the methods' picks and neighbours."""
     fewest, most = SWITCH if result.cut.k <= MANY else (SWITCH[0], SWITCH[0])  # to keep the file small
     candidates = [result.cut.k, result.verdict.k, *(k for k, _ in result.candidates if not result.cut.is_cut)]
+    candidates[2:2] = [k for k in [result.verdict.preferred] if k <= len(result.ks)]
     ks = [k for k in dict.fromkeys(candidates) if k > 1][:most] or [1]
     picks = [pick for pick in result.support if ks[0] / 2 <= pick <= 1.5 * ks[0] and not result.cut.is_cut]
     for k in (*picks, *ks_around(result, fewest)):
@@ -122,14 +124,19 @@ def evidence(result: Result) -> list[Card]:
 def _clustering(at: Result, result: Result) -> Clustering:
     k, wide, figures = at.k, list[Picture](), list[Picture]()
     rows, has_map = f"coloured by {at.noun} at k = {k}", bool(at.data.schema.coordinates)
-    if len(series_of(at)):
-        alt = f"Each {at.noun}'s means as a line"
-        broad, narrow = (picture_of(plots.center_lines, at, alt, k, size=size) for size in (WIDE_CARD, CARD))
-        wide.append(replace(broad, narrow=narrow.uri))
     square = (CARD[0], 3.8 if k <= BUSY else 4.5)
-    if has_map:
-        into, size = (wide, (WIDE_CARD[0], 6.4)) if k > BUSY else (figures, square)
-        into.append(picture_of(plots.places, at, f"A map of the rows, {rows}", k, size=size, is_busy=True))
+    if len(series_of(at)):
+        wide.append(
+            _in_two_sizes(plots.center_lines, at, f"Each {at.noun}'s means as a line", WIDE_CARD, CARD)
+        )
+    if has_map and k > BUSY:
+        wide.append(
+            _in_two_sizes(plots.places, at, f"A map of the rows, {rows}", WIDE_MAP, square, is_busy=True)
+        )
+    elif has_map:
+        figures.append(
+            picture_of(plots.places, at, f"A map of the rows, {rows}", k, size=square, is_busy=True)
+        )
     if not view_of(at).is_map:
         figures.append(picture_of(plots.scatter, at, f"The rows, {rows}", k, size=square, is_busy=True))
     if k > 1:
@@ -149,12 +156,23 @@ def _clustering(at: Result, result: Result) -> Clustering:
     )
 
 
+def _in_two_sizes(
+    plot: Callable[..., Any], at: Result, alt: str, *sizes: Size, is_busy: bool = False
+) -> Picture:
+    broad, narrow = (picture_of(plot, at, alt, at.k, size=size, is_busy=is_busy) for size in sizes)
+    return replace(broad, narrow=narrow.uri)
+
+
 def _tag(result: Result, k: int) -> str:
-    confidence = dict(result.candidates).get(k)
-    if k == result.cut.k and (result.coverage or result.changes):
-        return "meets your need" if result.coverage else "as in the model"
+    verdict, confidence = result.verdict, dict(result.candidates).get(k)
+    if k == result.cut.k and (result.meets_need or result.changes):
+        return "as in the model" if result.changes else "meets your need"
     if k == result.cut.k and result.is_users_choice:
         return "your choice"
-    if k == result.verdict.segments and not is_fixed(result):
-        return "best effort" if result.structure == "other_shape" else "recommended"
+    if k == verdict.segments and not is_fixed(result):
+        if result.structure == "other_shape" or (verdict.undecided and verdict.k > 1):
+            return "best guess"
+        return "best allowed" if verdict.cause in ("range", "sizes") else "recommended"
+    if k == verdict.preferred and result.structure != "other_shape":
+        return "favoured by the evidence"
     return f"{percent(confidence)} likely" if confidence and not result.cut.is_cut else "to compare"
