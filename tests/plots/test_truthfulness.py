@@ -234,3 +234,10 @@ def test_the_heat_map_of_one_cluster_shows_all_rows():
     ax = drawn(plots.profiles, noise(), 1)
     assert of_type(ax, QuadMesh).get_array().shape == (2, 1)
     assert words(ax).count(f"{noise().sample.values[:, 0].mean():.3g}") == 2
+
+
+def test_no_blade_denies_a_valley_that_the_reasons_tell_of():
+    r = whichk.choose_k(CORNERS, k=5)
+    assert len(warnings_on(drawn(plots.silhouette_diagram, r))) == 2
+    parted = replace(r.verdict, borders=r.verdict.borders._replace(n_touching=0))
+    assert warnings_on(drawn(plots.silhouette_diagram, replace(r, verdict=parted))) == []

@@ -101,6 +101,7 @@ def centers(result: Result) -> ByColumn:
         + ("as a direction of length 1." if result.study.cosine else "in the input's units."),
         "In a column that was clustered on a log scale, it is a typical value, below the mean."
         * bool(knees is not None and knees.any()),
+        "Outliers do not move a centre, though they count in a mean." * bool(result.fits.n_outliers),
         f"These are the {len(features):,} most telling of {n_features:,} columns. The JSON has all."
         * (len(features) < n_features),
     ]

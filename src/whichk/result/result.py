@@ -281,7 +281,9 @@ class Result:
         with single_threaded_blas():
             found = diagnose(self.study, self.k)
         # The verdict made the same test for valleys on its own rows, and a close call is its to make.
-        return replace(found, chopped=()) if self.structure == "clear" else found
+        borders = self.verdict.borders if self.k == self.verdict.k else None
+        is_parted = self.structure == "clear" or (borders and not borders.n_touching)
+        return replace(found, chopped=()) if is_parted else found
 
     @cached_property
     def portrait(self) -> Portrait:
