@@ -11,7 +11,7 @@ from whichk.data.columns.scalings import Columns
 from whichk.data.files import source_of
 from whichk.engines.threads import Progress, Workers, single_threaded_blas
 from whichk.fitting.guards import settled_sample
-from whichk.fitting.order import in_input_order, in_value_order
+from whichk.fitting.order import in_input_order, in_value_order, reordered
 from whichk.methods import evaluate
 from whichk.request import Need, Request
 from whichk.result import drift, notes
@@ -131,7 +131,9 @@ def choose_k(
             table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
         )
         table = by_place_alone(table) if need and request.scale == "none" else table
-        ordered, back = (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample)
+        ordered, back = (
+            (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample, table.rows)
+        )
         scalings = Columns(ordered.values, ordered.weights, table.schema)
         spaces = [earlier.space] if earlier else scalings.spaces(request.scale, metric)
         searched = search(ordered, spaces, request.seed, workers)
@@ -155,7 +157,7 @@ def choose_k(
             table.notes,
             on_kinds(table.schema),
             notes_on(earlier, drifted) if earlier else scalings.notes(found.space, request.scale),
-            notes.on_values(sample, found.space),
+            notes.on_values(ordered, found.space),
             notes.on_fitting(ordered, searched, finished, request.clusterer),
             notes.on_methods(curves, skipped),
         ),
@@ -164,7 +166,7 @@ def choose_k(
         skipped=skipped,
         fits=finished.fits,
         study=study,
-        sample=sample,
+        sample=reordered(ordered, back, table.rows),  # after the notes, which read `ordered`
         data=table,
         request=request,
         input_path=source.path and source.path.absolute(),

@@ -13,7 +13,7 @@ Merge = Callable[[list[Outcome]], Outcome] | None
 
 BLOCK_CELLS = 2**18
 MIN_BLOCK_ROWS = 1024
-MOST_BLOCK_CELLS = 2**22  # overrules that, as each thread holds a few copies of its block in float64
+MOST_BLOCK_CELLS = 2**21  # overrules that, as each thread holds a few copies of its block in float64
 SHARES, SHARE_ROWS = 8, 2048  # a middling table is cut finer, so that the threads end together
 
 

@@ -22,8 +22,23 @@ RESERVE_PER_CENTER = 5000  # with so many rows, a centre's error adds about 0.03
 CONVERGED_ROWS = 4096  # up to here, iterating until no row moves costs next to nothing
 
 
+class Explained:
+    """What follows from a total and a curve of sums of squares."""
+
+    tss: Any
+    wcss: Any
+
+    @property
+    def bss(self) -> np.ndarray:
+        return self.tss - self.wcss
+
+    @property
+    def variance_explained(self) -> np.ndarray:
+        return self.bss / (self.tss or 1)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Fits:
+class Fits(Explained):
     """k-means at each k of `ks`. Clusters are numbered from the largest, and rows go to the nearest centre.
 
     Attributes
@@ -48,14 +63,6 @@ class Fits:
     @property
     def wcss(self) -> np.ndarray:
         return np.array([fit.wcss for fit in self.by_k.values()])
-
-    @property
-    def bss(self) -> np.ndarray:
-        return self.tss - self.wcss
-
-    @property
-    def variance_explained(self) -> np.ndarray:
-        return self.bss / (self.tss or 1)
 
     @property
     def n_outliers(self) -> float:

@@ -13,7 +13,7 @@ from whichk.data import Table
 from whichk.data.output import FilePath
 from whichk.data.table import rows_of
 from whichk.engines.threads import single_threaded_blas
-from whichk.fitting.fits import Fits
+from whichk.fitting.fits import Explained, Fits
 from whichk.fitting.kmeans import checked_ks
 from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Explained):
     """What `choose_k` found. Print it for a summary. Costly parts are computed when first read.
 
     Attributes
@@ -169,14 +169,6 @@ class Result:
     @property
     def tss(self) -> float:
         return self.fits.tss
-
-    @property
-    def bss(self) -> np.ndarray:
-        return self.tss - self.wcss
-
-    @property
-    def variance_explained(self) -> np.ndarray:
-        return self.bss / (self.tss or 1)
 
     @property
     def scores(self) -> dict[str, np.ndarray]:

@@ -104,11 +104,12 @@ def _fit_kmeans(
     """The fits at `ks`, and which of the sample's rows are outliers."""
     space, points, rng = found.space, found.points, np.random.default_rng([request.seed, 5])
     partitions = {1: np.zeros(len(found.core_rows), np.intp), **found.partitions}
-    core, anchor = points[found.core_rows], max(k for k in ks if k in partitions and k <= found.anchor)
+    core, anchor = points[found.core_rows], found.anchor
     own = {k: group_means(core, partitions[k], k) for k in ks if k in partitions}
+    judged = group_means(core, partitions[anchor], anchor)
     fence, is_outlier = None, np.zeros(len(sample), bool)
     if request.need is None:  # else a far row has to be served like any other
-        fence, is_outlier = _outliers(found, sample, own[anchor], rng, workers)
+        fence, is_outlier = _outliers(found, sample, judged, rng, workers)
     if is_outlier.any() and request.allowed is not None:
         # A k that the user insists on may need every row.
         is_outlier &= len(np.unique(points[~is_outlier], axis=0)) >= request.allowed[0]
@@ -126,7 +127,7 @@ def _fit_kmeans(
         starts |= {last: ladder.centers(last)} if last in ladder.reach([last], best_effort(is_small)) else {}
     # The lowest WCSS may give a centre to a few far rows, or none to a small group.
     if anchor in starts and (found.keeps_anchor or found.core_weights.max() > 1 or fence or not is_small):
-        [starts[anchor]] = ladder.settle([own[anchor]], SEARCH_TOLERANCE)
+        [starts[anchor]] = ladder.settle([judged], SEARCH_TOLERANCE)
     centers = ladder.settle(list(starts.values()), 0) if is_small else list(starts.values())
     if sample.values.shape[1] > points.shape[1]:
         centers = lifted(

@@ -5,7 +5,7 @@ import numpy as np
 from whichk.data.columns.space import Space, unit_length
 from whichk.engines.threads import Workers
 from whichk.fitting.neighbours import components, neighbours, normalised
-from whichk.fitting.reduce import dense_points, principal_scores
+from whichk.fitting.reduce import placed_points, principal_scores
 from whichk.fitting.sample import Sample
 from whichk.verdict.smoothing import fingerprints, smoothed
 
@@ -23,12 +23,13 @@ class View:
 
     def __init__(self, space: Space, sample: Sample, seed: int, workers: Workers) -> None:
         self.space, self._sample, self._seed = space, sample, seed
-        rng, self._exact = np.random.default_rng([seed, 7]), space.apply(sample.values)
-        is_wide = self._exact.shape[1] > min(MAX_COLUMNS, max(len(sample) - 1, MIN_COLUMNS))
-        if is_wide or not isinstance(self._exact, np.ndarray):
-            self._exact = dense_points(self._exact, np.random.default_rng([seed, 4]))
+        rng, n_columns = np.random.default_rng([seed, 7]), space.apply(sample.values[:1]).shape[1]
+        is_wide = n_columns > min(MAX_COLUMNS, max(len(sample) - 1, MIN_COLUMNS))
+        if is_wide or not isinstance(sample.values, np.ndarray):
+            self._exact = placed_points(sample.values, space, np.random.default_rng([seed, 4]), workers)
             smooth, self._is_fixed = self._exact, True
         else:
+            self._exact = space.apply(sample.values)
             smooth = smoothed(sample, space, self._exact, rng)
             self._is_fixed = smooth is self._exact
         # Copies of a measurement add weight, but would otherwise pass for a tight group.
