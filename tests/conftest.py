@@ -3,10 +3,11 @@ import shutil
 import pytest
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
+NO_PANEL = {"browser.download.alwaysOpenPanel": False}  # it would take the focus from the page
 # Each browser's names on PATH, and how to start it. A stock Firefox is driven over WebDriver BiDi.
 BROWSERS = {
     "chromium": (["chromium", "chromium-browser"], {"args": QUIET}),
-    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox"}),
+    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox", "firefox_user_prefs": NO_PANEL}),
 }
 
 

@@ -20,6 +20,12 @@ def drop(page, texts_by_name):
     page.evaluate(DROP, texts_by_name)
 
 
+def type_in(field, text):
+    """With keys: in Firefox, what Playwright fills in does not count as a change."""
+    field.select_text()
+    field.page.keyboard.type(text)
+
+
 def settled(page):
     expect(page.locator("#running")).to_be_hidden()
     expect(page.locator("#result")).to_be_visible()

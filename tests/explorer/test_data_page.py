@@ -4,7 +4,7 @@ import runpy
 
 import polars as pl
 import pytest
-from explorer.browsing import drop, expect, expect_k, settled, upload
+from explorer.browsing import drop, expect, expect_k, settled, type_in, upload
 
 import whichk
 
@@ -20,8 +20,8 @@ def test_from_an_upload_to_labels_that_equal_the_librarys(visit, server, table, 
 
     page.get_by_role("checkbox", name="noise").uncheck()
     page.get_by_label("Scaling").select_option("robust")
-    page.get_by_label("Lowest k").fill("2")
-    page.get_by_label("Highest k").fill("7")
+    type_in(page.get_by_label("Lowest k"), "2")
+    type_in(page.get_by_label("Highest k"), "7")
     page.keyboard.press("Tab")
     expect(page.locator("#python")).to_contain_text("range(2, 8)")
     settled(page)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from explorer.browsing import expect
+from explorer.browsing import expect, type_in
 
 import whichk
 from whichk.explorer import demos, guide, limits
@@ -22,7 +22,7 @@ def test_elbow_demo_follows_its_controls(visit):
     expect(demo.locator(".finding")).to_have_text("The elbow is at k = 4. The true k is 4.")
     demo.get_by_label("Data", exact=False).last.select_option("overlapping")
     for name, value in {"Clusters": "5", "Rows": "200", "Spread": "0.5", "Seed": "6"}.items():
-        demo.get_by_role("spinbutton", name=name).fill(value)
+        type_in(demo.get_by_role("spinbutton", name=name), value)
     demo.get_by_role("button", name="Generate Data").click()
     expect(demo.locator("[aria-busy]")).to_have_count(0)
     demo.get_by_role("slider").fill("2")
@@ -64,7 +64,7 @@ def test_kmeans_demo_steps_and_plays(visit):
 def test_a_click_straight_after_typing_counts(visit, button, words):
     demo = visit("demos/k-means").locator("#k-means")
     expect(demo.locator(".text")).to_contain_text("The centres start on 4")
-    demo.get_by_label("Centres", exact=True).fill("3")
+    type_in(demo.get_by_label("Centres", exact=True), "3")
     with demo.page.expect_request(lambda request: "centres=3" in request.url and "step=1" in request.url):
         demo.get_by_role("button", name=button).click()
     expect(demo.locator(".text")).to_contain_text(words)
@@ -73,7 +73,7 @@ def test_a_click_straight_after_typing_counts(visit, button, words):
 def test_the_slider_and_its_pictures_agree_after_a_refused_value(visit):
     demo = visit("demos/elbow").locator("#elbow")
     expect(demo.locator(".text")).to_contain_text("At k = 4")
-    demo.get_by_role("spinbutton", name="Clusters").fill("12")
+    type_in(demo.get_by_role("spinbutton", name="Clusters"), "12")
     demo.get_by_role("slider").fill("8")
     expect(demo.get_by_alt_text("coloured by cluster at k = 8")).to_be_visible()
     expect(demo.locator(".recipe .problem")).to_contain_text("from 1 to 10")
@@ -81,8 +81,8 @@ def test_the_slider_and_its_pictures_agree_after_a_refused_value(visit):
 
 def test_typed_values_outlast_another_kind_of_data(visit):
     demo = visit("demos/k-means").locator("#k-means")
-    demo.get_by_role("spinbutton", name="Clusters").fill("7")
-    demo.get_by_label("Centres", exact=True).fill("2")
+    type_in(demo.get_by_role("spinbutton", name="Clusters"), "7")
+    type_in(demo.get_by_label("Centres", exact=True), "2")
     for shape in ("no_clusters", "unequal_sizes"):
         demo.locator("[name=shape]").select_option(shape)
     for name, value in {"Clusters": "7", "Centres": "2", "Rows": "1000"}.items():  # the rows were not typed

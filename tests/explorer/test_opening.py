@@ -2,7 +2,7 @@
 
 import polars as pl
 import pytest
-from explorer.browsing import drop, expect, expect_k, settled, upload
+from explorer.browsing import drop, expect, expect_k, settled, type_in, upload
 
 
 def test_a_refusal_is_in_view_says_what_is_still_shown_and_goes_with_the_next_run(visit, table, download):
@@ -19,7 +19,7 @@ def test_a_refusal_is_in_view_says_what_is_still_shown_and_goes_with_the_next_ru
     page.get_by_label("Scaling").select_option("none")
     expect(page.locator("#refusal")).to_be_hidden()
     settled(page)
-    page.get_by_label("Encoding").fill("utf-8")
+    type_in(page.get_by_label("Encoding"), "utf-8")
     page.get_by_role("button", name="Read again").click()
     expect(page.locator("#python")).to_contain_text("read('shop.csv', encoding='utf-8')")
     expect(page.locator("#python")).to_contain_text("scale='none'")

@@ -1,12 +1,13 @@
 """The settings, the names and the saved model, in a real browser, against the library."""
 
+import re
 import runpy
 import sqlite3
 
 import numpy as np
 import polars as pl
 import pytest
-from explorer.browsing import expect, expect_k, settled, upload
+from explorer.browsing import expect, expect_k, settled, type_in, upload
 
 import whichk
 
@@ -25,7 +26,7 @@ def repeated(download, tmp_path, monkeypatch):
 
 
 def enter(page, label, text, in_python):
-    page.get_by_label(label).fill(text)
+    type_in(page.get_by_label(label), text)
     page.keyboard.press("Tab")
     expect(page.locator("#python")).to_contain_text(in_python)
     settled(page)
@@ -42,7 +43,7 @@ def test_kinds_weights_codes_and_dates(visit, table, repeated):
     page.get_by_label("Kind of noise").select_option("identifier")
     expect(page.get_by_role("checkbox", name="noise")).not_to_be_checked()
     page.get_by_role("checkbox", name="joined").check()
-    page.get_by_label("Weight of x").fill("2")
+    type_in(page.get_by_label("Weight of x"), "2")
     enter(page, "Codes for a missing value", f"y={shop['y'][0]}", "missing=")
     result = repeated(page)
     assert result.features == ["x", "y", "branch=1", "branch=2", "branch=3", "joined"]
@@ -57,7 +58,7 @@ def test_names_reach_every_download_and_the_refit(visit, table, download, repeat
     page.fill("#k", "4")
     expect_k(page, 4)
     before = page.locator("#k-figures img").first.get_attribute("src")
-    page.get_by_label("Name of cluster 1").fill(name)
+    type_in(page.get_by_label("Name of cluster 1"), name)
     labelled = pl.read_csv(download(page, "Download labels"))  # the click is what leaves the field
     assert set(labelled.filter(cluster=1)["cluster_name"]) == {name}
     expect(page.locator("#averages thead")).to_contain_text(name)
@@ -65,7 +66,7 @@ def test_names_reach_every_download_and_the_refit(visit, table, download, repeat
     assert "Loyal &lt;b&gt;" in download(page, "Download report").read_text("utf-8")
     assert repeated(page).given_names == {1: name}
 
-    page.get_by_label("Name of cluster 2").fill(name)
+    type_in(page.get_by_label("Name of cluster 2"), name)
     page.keyboard.press("Tab")
     expect(page.locator("#name-problem")).to_contain_text("Give each its own name")
     expect(page.get_by_label("Name of cluster 3")).to_be_focused()
@@ -111,7 +112,7 @@ def test_k_by_distance(visit, table, download, repeated):
     upload(page, table)
     page.get_by_label("Scaling").select_option("none")
     page.get_by_label("Choose k").select_option("distance")
-    page.get_by_label("For % of the rows").fill("90")
+    type_in(page.get_by_label("For % of the rows"), "90")
     enter(page, "Greatest distance", "2", "max_distance=2.0")
     expect(page.get_by_alt_text("The share of the rows near a centre")).to_be_visible()
     page.get_by_label("with distances").check()
@@ -128,6 +129,8 @@ def test_k_by_distance(visit, table, download, repeated):
 def test_a_highest_k_of_one_does_not_deny_the_clusters(visit, table):
     page = visit()
     upload(page, table)
+    page.get_by_role("checkbox", name="noise").uncheck()
     enter(page, "Highest k", "1", "range(1, 2)")
     expect(page.locator("#headline")).to_contain_text("your choice")
-    expect(page.locator("#headline")).not_to_contain_text("no natural")
+    expect(page.locator("#headline")).to_contain_text("favours k = 3")
+    expect(page.locator("#result")).not_to_contain_text(re.compile("natural|do not fall"))

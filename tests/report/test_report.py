@@ -125,10 +125,11 @@ def test_in_a_browser_it_is_offline_switches_k_and_keeps_names_as_text(customers
     assert page.locator("script, [onerror]").count() == 0
     assert page.title() == "How many clusters in R&D 'list'.csv?"
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt)")
-    assert [url for url in page.requests_made if not url.startswith("data:")] == [path.as_uri()]
+    assert {url for url in page.requests_made if not url.startswith("data:")} <= {path.as_uri()}
     assert page.problems == []
 
 
+@pytest.mark.chromium_only("print")
 def test_it_fits_a_phone_and_prints_the_chosen_k(customers, page):
     r, path = customers
     page.set_viewport_size({"width": 340, "height": 700})

@@ -54,15 +54,16 @@ def curve(result: Result, method: str, k: int | None = None) -> Json:
 
 def verdict(result: Result) -> Json:
     shown, reasons = result.cut, result.reasons
+    is_one_population = result.k == 1 and shown.is_cut and not result.verdict.undecided
     return {
         "extent": f"{counted(result.rows, 'row')} in {counted(len(result.columns), 'column')}",
         "headline": result.headline,
-        "lede": SEGMENTS if shown is not result and shown.is_cut else reasons[0],
+        "lede": SEGMENTS if is_one_population else f"{reasons[0]} {_plausible(result)}",
         "warnings": [note for note in result.notes if is_warning(note)],
         "candidates": _candidates(result),
         "neighbours": f"{counted(shown.k, shown.noun)}, or fewer or more?",
         "isDebatable": shown.k > 1 and result.structure != "clear" and not result.meets_need,
-        "why": "Why these are not natural clusters" if shown is not result else f"Why k = {result.k}",
+        "why": "Why these are not natural clusters" if is_one_population else f"Why k = {result.k}",
         "reasons": reasons,
         "notes": [note for note in result.notes if not (is_warning(note) or isinstance(note, Bookkeeping))],
         "bookkeeping": [note for note in result.notes if isinstance(note, Bookkeeping)],
@@ -114,15 +115,21 @@ def outliers(result: Result) -> Json:
 EXTRAS = {view.__name__: view for view in (evidence, comparison, outliers)}
 
 
+def _plausible(result: Result) -> str:
+    """Nothing where the range is one k, is in the headline already, or played no part."""
+    (low, high), verdict = result.plausible, result.verdict
+    if low == high or result.confidence is None or verdict.undecided or verdict.cause != "evidence":
+        return ""
+    return f"There is a chance of 80% or more that the right k is from {low} to {high}."
+
+
 def _candidates(result: Result) -> list[Json]:
     """The shortcuts beside the slider. The first leads back to where it opened."""
-    if result.cut.is_cut:
-        labels = {result.cut.k: counted(result.cut.k, "segment")}
-    elif result.is_users_choice or result.meets_need or result.changes:
-        labels = {result.k: f"k = {result.k}"}
-    else:
-        likely = {k: "" if odds is None else f": {chance(odds)} likely" for k, odds in result.candidates[:3]}
-        labels = {k: f"k = {k}{remark}" for k, remark in ({result.k: ""} | likely).items()}
+    shown = result.cut
+    labels = {shown.k: counted(shown.k, "segment") if shown.is_cut else f"k = {shown.k}"}
+    if not (result.meets_need or result.changes) and (result.verdict.undecided or not shown.is_cut):
+        for k, odds in result.candidates[:3]:
+            labels[k] = f"k = {k}" + ("" if odds is None else f": {chance(odds)} likely")
     return [{"k": k, "label": label} for k, label in labels.items()]
 
 
