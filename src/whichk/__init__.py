@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whichk.result.model import load as load
     from whichk.result.result import Result as Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `import whichk` and `whichk --help` do not wait for NumPy or Numba.
 _HOMES = {
