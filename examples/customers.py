@@ -48,7 +48,7 @@ if __name__ == "__main__":
     result = whichk.choose_k(source)
     print(result, result.describe("Channel"), sep="\n\n")
 
-    segments = result.cut  # the clusters, or the best practical cut if there are none
+    segments = result.cut  # the clusters or, if there are none, useful segments
     write_labels("segments.xlsx", source, segments.labels, segments.silhouettes)
     result.to_html("report.html")
     result.save("model.json")  # for next month's rows: whichk predict model.json new.xlsx
