@@ -197,3 +197,24 @@ def test_a_table_within_a_schema(plain):
 def test_what_cannot_be_written_is_refused(plain, table, dialect, message):
     with pytest.raises(ValueError, match=message):
         plain.to_sql(table, dialect)
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_an_earlier_column_of_labels_is_not_taken_for_the_new_one(is_known):
+    frame = SEEN[["spend", "select"]].assign(Cluster=2)
+    result = whichk.choose_k(frame if is_known else frame.iloc[:, :2], k=3, methods="elbow")
+    model = result.rename(["a", "b", "c"]).model
+    expected = [(label, "abc"[label]) for label in result.labels.tolist()]
+    found = in_duckdb(frame, "t", model.to_sql("t", names=True))
+    assert list(found.iloc[:, -2:].itertuples(index=False)) == expected
+    assert not is_known or list(found)[-2:] == ["cluster_2", "cluster_name"]
+    database = sqlite3.connect(":memory:")
+    frame.to_sql("t", database)
+    assert [row[-2:] for row in database.execute(model.to_sql("t", "sqlite", names=True))] == expected
+    database.close()
+
+
+def test_a_column_named_like_a_step_of_the_query_is_refused():
+    model = whichk.choose_k(SEEN[["spend"]].assign(WHICHK_X0=SEEN[ODD]), k=2, methods="elbow").model
+    with pytest.raises(ValueError, match="needs the name whichk_x0"):
+        model.to_sql("t")

@@ -46,12 +46,16 @@ def query(
             "Label the rows with predict instead."
         )
     steps = list(_steps(schema, space, centers, dialect))
-    headers = unique_names([*schema.inputs, "cluster", "cluster_name"])[-2:]
+    taken = [name.lower() for name in schema.inputs]  # most databases ignore case, even inside quotes
+    helpers = [name for step in steps for name in step]
+    if clashes := sorted(set(taken).intersection(helpers)):
+        raise ValueError(f"The query needs the name {clashes[0]} for a step of its own. Rename that column.")
+    headers = unique_names([*taken, "cluster", "cluster_name"])[-2:]
     [cluster, cluster_name] = [cells.name(header, dialect) for header in headers]
     source = _table(table, dialect)
     if dialect in CAN_EXCLUDE:
-        helpers = ", ".join(name for step in steps for name in step)
-        select = formula(f"SELECT * EXCLUDE ({helpers})", "duckdb").from_(_nested(steps, source), copy=False)
+        select = formula(f"SELECT * EXCLUDE ({', '.join(helpers)})", "duckdb")
+        select = select.from_(_nested(steps, source), copy=False)
         label = _nearest(centers)
     else:  # the steps go in a subquery of their own, so that their columns stay there
         select = exp.select(exp.Column(this=exp.Star(), table=exp.to_identifier(ROWS))).from_(source)
@@ -63,8 +67,9 @@ def query(
     select = select.select(exp.Alias(this=label, alias=cluster), copy=False)
     if names is not None:
         cases = [exp.If(this=exp.convert(i), true=cells.text(name)) for i, name in enumerate(names)]
-        named = exp.Alias(this=exp.Case(this=exp.Column(this=cluster.copy()), ifs=cases), alias=cluster_name)
-        select = exp.select("*", named).from_(select.subquery("whichk_labelled", copy=False), copy=False)
+        # Not from the column `cluster`: a table that was labelled before has one of its own.
+        named = exp.Case(this=label.copy(), ifs=cases)
+        select = select.select(exp.Alias(this=named, alias=cluster_name), copy=False)
     return str(select.sql(dialect, copy=False, pretty=True, max_text_width=LINE_WIDTH))
 
 
