@@ -4,6 +4,7 @@ import bz2
 import datetime
 import io
 import json
+import os
 
 import numpy as np
 import openpyxl
@@ -125,6 +126,7 @@ def test_other_types_of_column(column, first):
         assert_array_equal(numbers(source), TABLE)
         assert labelled_bytes(source, np.zeros(300)).decode().splitlines()[1].endswith(f",{first},0")
     assert_array_equal(numbers(pa.table(frame)), TABLE)
+    assert "POLARS_IGNORE_TIMEZONE_PARSE_ERROR" not in os.environ
 
 
 @pytest.mark.parametrize(

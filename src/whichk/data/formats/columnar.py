@@ -4,8 +4,9 @@ import base64
 import io
 import os
 import re
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,9 @@ HUGE_PER_FOOTER_BYTE = 2**17  # a column of a row group takes about 100 bytes of
 SLABS = 8  # huge groups are read in so many sets of columns, one after another
 # Their folders keep deleted and replaced rows in Parquet files that only their own log tells apart.
 LOGGED_TABLES = {"_delta_log": "a Delta", ".hoodie": "a Hudi", ".metadata.json": "an Iceberg"}
+ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+
+_zone_setting = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,7 @@ class File:
     has_odd_zone: bool = False  # a time zone such as +05:30, at which Polars would panic
 
     def scan(self) -> pl.LazyFrame:
-        if self.has_odd_zone:
-            os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+        """Only within `checked`."""
         scan = pl.scan_parquet if self.is_parquet else pl.scan_ipc
         table = scan(self.content, glob=False, hive_partitioning=False)
         own = table.collect_schema()
@@ -43,7 +46,8 @@ class File:
     @contextmanager
     def checked(self) -> Iterator[None]:
         try:
-            yield
+            with _any_zone() if self.has_odd_zone else nullcontext():
+                yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise ValueError(
                 f"{self.name} is damaged or cut short ({str(error).splitlines()[0]}). Save it again."
@@ -103,9 +107,9 @@ def open_columnar(content: Path | bytes, name: str, *, is_parquet: bool) -> Colu
     lengths, heads = [], []
     for i, file in enumerate(files):
         with file.checked():
-            files[i] = file = replace(
-                file, has_odd_zone=bool(re.search(ODD_ZONE.encode(), _arrow_schema(file)))
-            )
+            has_odd_zone = bool(re.search(ODD_ZONE.encode(), _arrow_schema(file)))
+        files[i] = file = replace(file, has_odd_zone=has_odd_zone)
+        with file.checked():
             lengths.append(file.scan().select(pl.len()).collect().item())
             types = file.scan().collect_schema()
             heads.append(pl.DataFrame(schema={column: _known_type(own) for column, own in types.items()}))
@@ -122,6 +126,19 @@ def read_arrow_stream(content: bytes, name: str) -> Source:
     """It has no index of its rows, so it is read whole."""
     with File(content, name).checked():
         return Source(cells_of(pl.read_ipc_stream(content)))
+
+
+@contextmanager
+def _any_zone() -> Iterator[None]:
+    """Polars' setting belongs to the whole process, so it is made only while in use."""
+    with _zone_setting:
+        is_ours = ANY_ZONE not in os.environ
+        os.environ.setdefault(ANY_ZONE, "1")
+        try:
+            yield
+        finally:
+            if is_ours:
+                del os.environ[ANY_ZONE]
 
 
 def _arrow_schema(file: File) -> bytes:
