@@ -188,3 +188,29 @@ def test_a_date_with_points_has_its_day_first():
     assert numbers({"day": ["03.01.1970", "01.02.1970"]}, columns="day").ravel().tolist() == [2, 31]
     with pytest.raises(ValueError, match="its day or its month first"):
         numbers({"day": ["03/01/1970", "01/02/1970"]}, columns="day")
+
+
+@pytest.mark.parametrize("n_large", [1, 30, 250])
+@pytest.mark.parametrize("header", ["age,spend,score,remark", "age,spend,remark", "age,spend,score,a,b"])
+def test_thousands_that_fill_an_omitted_column_are_refused(header, n_large):
+    rng = np.random.default_rng(n_large)
+    spend = np.r_[rng.integers(20, 1000, 300 - n_large), rng.integers(1000, 4000, n_large)]
+    rows = [
+        f"{a},{b:,}" + f",{rng.integers(900)}" * ("score" in header)
+        for a, b in zip(TABLE.age, spend, strict=True)
+    ]
+    with pytest.raises(ValueError, match=r"Line \d+ of"):
+        opened([header, *rows])
+
+
+@pytest.mark.parametrize("every", [2, 50, 299])
+def test_three_digits_after_a_small_number_need_not_be_thousands(every):
+    rng = np.random.default_rng(every)
+    table = np.c_[rng.integers(1, 20, 300), rng.integers(100, 1000, 300), rng.integers(-90, -10, 300)]
+    rows = [",".join(map(str, row[: 2 if i % every else 3])) for i, row in enumerate(table)]
+    assert_array_equal(numbers(opened(["visits,spend,refund", *rows]))[:, :2], table[:, :2])
+
+
+def test_two_numbers_under_three_names_are_not_one_number():
+    with pytest.raises(ValueError, match="Line 2 of"):
+        opened(["age,spend,remark", *(f"{age},{500 + age}" for age in TABLE.age)])

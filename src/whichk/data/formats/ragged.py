@@ -8,6 +8,8 @@ from whichk.data.formats import numbers
 
 USUAL_ROWS = 2000
 CHECKED_CELLS = 2**21  # at a time
+LEADING_DIGITS, LAST_DIGITS = r"^\D{0,3}[1-9]\d{0,2}$", r"^\d{3}(\.\d+)?\D{0,3}$"  # either side of 1,250
+MOST_ALIKE, MOST_CHANCE = 0.2, 0.02
 
 
 def first_shifted(cells: pl.DataFrame, lengths: np.ndarray, dialect: Dialect) -> int | None:
@@ -34,6 +36,33 @@ def first_shifted(cells: pl.DataFrame, lengths: np.ndarray, dialect: Dialect) ->
         if is_shifted.any():
             return int(rows[is_shifted.argmax()])
     return None
+
+
+def first_split(cells: pl.DataFrame, lengths: np.ndarray, dialect: Dialect) -> int | None:
+    """The first of the longer rows, if they seem to be longer only by the comma of a number such as 1,250.
+
+    All of them then have a small number before three digits at one place, as few short rows do.
+    """
+    is_short = lengths == lengths[lengths > 1].min(initial=cells.width)
+    rows = np.flatnonzero(~is_short & (lengths > 1))
+    if dialect.separator != COMMA or not len(rows):
+        return None
+    long, short = cells[_spread(rows)], cells[_spread(np.flatnonzero(is_short))]
+    for j in range(int(lengths[is_short][0])):
+        if not (_matches(long[:, j], LEADING_DIGITS) & _matches(long[:, j + 1], LAST_DIGITS)).all():
+            continue
+        leading, whole = (np.abs(_values(some[:, j : j + 1], dialect)[:, 0]) for some in (long, short))
+        is_alike = ~(whole > leading.max())
+        if short[:, j + 1].is_not_null().any():
+            is_alike &= _matches(short[:, j + 1], LAST_DIGITS)
+        alike = (is_alike.sum() + 1) / (len(short) + 2)
+        if not (whole >= 1000).any() and alike < MOST_ALIKE and alike ** len(long) < MOST_CHANCE:
+            return int(rows[0])
+    return None
+
+
+def _matches(column: pl.Series, pattern: str) -> np.ndarray:
+    return column.str.contains(pattern).fill_null(False).to_numpy()
 
 
 def _spread(rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from whichk.data.dialect import COMMA, ONE_COLUMN, SPACE, Dialect
 from whichk.data.errors import OptionError
 from whichk.data.formats import extent, splitting
 from whichk.data.formats.marks import glance_at, with_decimal
-from whichk.data.formats.ragged import first_shifted
+from whichk.data.formats.ragged import first_shifted, first_split
 from whichk.data.limits import check_memory, check_shape
 from whichk.data.source import Source
 from whichk.wording import counted
@@ -57,6 +57,12 @@ class TextTable:
                 line, self.name, length, len(self.header or ()) if length == width else width
             )
         if ((lengths < self.width) & (lengths > 1)).any():
+            if (split := first_split(cells, lengths, self.dialect)) is not None:
+                raise ValueError(
+                    f"Line {first_line + body.line_of(int(rows[split])) + 1:,} of {self.name} is longer than "
+                    "others, and seems to hold a number such as 1,250 without quotes. Put quotes round such "
+                    "numbers, or give the short rows a comma for each empty cell."
+                )
             notes.append(UNEVEN)
         return cells, [*body.notes, *notes]
 
@@ -167,8 +173,10 @@ def _separator(lines: list[str]) -> str:
 
 def _one_named_column(lines: list[str]) -> bool:
     """Whether it is a name above cells such as 1,5 or 12 000."""
-    words = extent.cell_numbers([[line] for line in islice(filter(str.strip, lines), extent.HEAD_ROWS)])[1]
-    return bool(words[0, 0] and not words[1:].any())
+    head = list(islice(filter(str.strip, lines), extent.HEAD_ROWS))
+    words = extent.cell_numbers([[line] for line in head])[1]
+    are_names = re.search(r'[^\W\d],[^\W\d]|","', head[0])  # age,spend,remark, but not: Price, net
+    return bool(words[0, 0] and not words[1:].any() and not are_names)
 
 
 def _n_named(header: list[str]) -> int:
