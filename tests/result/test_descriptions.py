@@ -255,3 +255,18 @@ def test_a_dominant_cluster_gets_a_rule_too():
         (485, 0),
         (15, 0),
     ]
+
+
+def test_what_does_not_add_up_has_no_share_of_a_total():
+    frame = shoppers(400, 0)
+    frame = frame.assign(RecencyDays=900 / frame.visits, spend_per_visit=frame.spend / frame.visits)
+    result = whichk.choose_k(frame, k=3, **QUICK)
+    assert result.kinds["RecencyDays"] == result.kinds["spend_per_visit"] == "amount"
+    assert np.isfinite(stacked(result, "share_of_total")[0]).tolist() == [True, True, False, False, False]
+
+
+def test_far_flung_places_are_not_all_south_of_the_average():
+    cities = np.repeat([[60, 150], [50, -120], [40, 10]], 60, axis=0)
+    places = cities + np.random.default_rng(0).normal(size=cities.shape)
+    result = whichk.choose_k(pd.DataFrame(places, columns=["lat", "lon"]), k=3, **QUICK)
+    assert result.averages.overall[0] == pytest.approx(50, abs=0.5)

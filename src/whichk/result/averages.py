@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whichk.data.columns import kinds
+from whichk.data.columns.roles import words_of
 from whichk.data.columns.space import Space
 from whichk.fitting.passes import group_means
 from whichk.result import digits, robust
@@ -17,6 +18,9 @@ MEAN, MEDIAN, SHARE, CENTRE = "mean", "median", "share", "centre"
 MISLEADING = 0.2  # standard deviations by which extreme values may move a mean, beyond what chance does
 UNEVEN = 0.15  # of a total, that would have to move for every cluster to hold what its size suggests
 MOST_ROWS = 60  # of the printed table
+# No values tell whether a sum means anything. A name that says otherwise only holds a figure back.
+NO_TOTAL = {"recency", "since", "ago", "age", "tenure", "avg", "average", "mean", "median", "max", "price"}
+NO_TOTAL |= {"rate", "ratio", "per", "percent", "percentage", "pct", "share", "score", "index", "rank"}
 
 
 class Sums(NamedTuple):
@@ -35,7 +39,7 @@ class Averages:
     mean, median, overall_mean, overall_median
         Of every row that has a value, outliers too. Medians are those of the sample, if one was used.
     share_of_total
-        Each cluster's part of the sum of an amount; NaN for other columns.
+        Each cluster's part of the sum of an amount that adds up; NaN for other columns.
     statistics, shown, overall
         What to show for each feature, and those figures: the "mean"; the "median", where a few extreme
         values would mislead; a "share" of the rows; or the "centre" of a place. NaN where a cluster
@@ -67,8 +71,11 @@ class Averages:
 
     @cached_property
     def share_of_total(self) -> np.ndarray:
-        totals = self._sums.values.sum(axis=0)
-        return _ratio(self._sums.values, totals * ((self._kinds == kinds.AMOUNT) & (totals > 0)))
+        totals, schema = self._sums.values.sum(axis=0), self._members.schema
+        adds_up = (self._kinds == kinds.AMOUNT) & (totals > 0)
+        if self._is_dense:  # a sparse matrix counts things, such as the word "price"
+            adds_up &= [NO_TOTAL.isdisjoint(words_of(name)) and "%" not in name for name in schema.features]
+        return _ratio(self._sums.values, totals * adds_up)
 
     @property
     def leading_amount(self) -> int | None:
@@ -174,6 +181,12 @@ class Averages:
             figures[:, some] = _ratio(*(_with_total(part[:, some]) for part in (sums.matches, sums.present)))
         if (some := self.statistics == CENTRE).any():
             figures[:, some] = np.vstack([members.fits.centers_at(k)[:, some] for k in (members.k, 1)])
+            # The centre of far-flung places lies nearer the pole than any, which would make them all "low".
+            latitudes = members.schema.features_of(pair[0] for pair in members.schema.coordinates)
+            present = sums.present[:, latitudes]
+            figures[-1, latitudes] = _ratio(
+                (figures[:-1, latitudes] * present).sum(axis=0), present.sum(axis=0)
+            )
         if (some := self.statistics == MEDIAN).any():
             values, weights = members.observed[:, some], members.sample.weights
             figures[:-1, some] = robust.medians(values, weights, members.labels, members.k)
