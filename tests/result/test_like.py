@@ -107,7 +107,6 @@ def test_options_that_agree_with_the_model_are_taken(may):
         {"k": [5, 6]},
         {"kinds": {"age": "category"}},
         {"column_weights": {"age": 2}},
-        {"missing": [20]},
         {"max_distance": 3},
         {"clusterer": KMeans()},
     ],
@@ -116,3 +115,21 @@ def test_options_that_agree_with_the_model_are_taken(may):
 def test_options_that_contradict_the_model_are_refused(may, option):
     with pytest.raises(ValueError, match=next(iter(option))):
         whichk.choose_k(customers([50, 50, 50], 1)[0], like=may, **option)
+
+
+@pytest.mark.parametrize(("code", "missing"), [(999, None), (0, {"age": [0]})])
+def test_a_code_for_missing_may_be_new_this_month(may, code, missing):
+    table, group = customers([130, 160, 190], 1)
+    table.loc[::12, "age"] = code
+    june = whichk.choose_k(table, like=may, missing=missing, methods="elbow")
+    np.testing.assert_allclose(june.centers[:, 0], CENTERS[:3, 0], atol=1.5)
+    assert (june.model.predict(table) == group).mean() > 0.99
+    with pytest.raises(ValueError, match="missing would change age"):
+        whichk.choose_k(table, like=june, missing=[])
+
+
+def test_numbers_that_were_declared_values_stay_values(tmp_path):
+    table = customers([130, 160, 190], 1)[0]
+    table.loc[::9, "age"] = 999
+    whichk.choose_k(table, k=4, missing=[], methods="elbow").save(path := tmp_path / "model.json")
+    assert whichk.choose_k(table, like=path, methods="elbow").centers[:, 0].max() > 900

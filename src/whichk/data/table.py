@@ -40,7 +40,7 @@ class Table:
     aside: Source | None = field(default=None, repr=False)  # the left-out columns: never for a report
     overrides: Overrides = field(default_factory=Overrides)
     lacks: Missing = field(default_factory=Missing)  # of rows in memory
-    is_adopted: bool = False  # whether the schema is an earlier model's, which no sample may change
+    is_adopted: bool = False  # whether the schema is an earlier model's, to which a sample may only add codes
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -58,13 +58,11 @@ class Table:
         code, the table gets other `rows`, and the sample has to be drawn again.
         """
         rows, lacks = self.rows, self.lacks
-        if (
-            self.is_adopted
-            or is_sparse(sample)
-            or (isinstance(rows, ArrayRows) and rows.n_rows <= JUDGED_ROWS)
-        ):
+        is_judged = isinstance(rows, ArrayRows) and rows.n_rows <= JUDGED_ROWS and not self.is_adopted
+        if is_judged or is_sparse(sample):
             return self
-        schema = with_kinds(with_codes(self.schema, sample, self.overrides), sample, self.overrides)
+        schema = with_codes(self.schema, sample, self.overrides)
+        schema = schema if self.is_adopted else with_kinds(schema, sample, self.overrides)
         is_read_alike = (schema.codes, schema.coordinates) == (self.schema.codes, self.schema.coordinates)
         if not is_read_alike and isinstance(rows, StreamRows):
             rows = rows.read_as(schema)
@@ -156,10 +154,8 @@ def prepare(
     schema = without(Schema(names, names), left_out)
     notes: list[str] = []
     if known:
-        schema, overrides = (
-            adopted(known, schema, overrides, source, forced=forced),
-            Overrides(codes=known.codes),
-        )
+        schema = adopted(known, schema, overrides, source, forced=forced)
+        overrides = Overrides(codes={name: schema.codes.get(name, ()) for name in schema.declared_codes})
     if isinstance(source, Stream):
         if not known:
             schema, notes = _select_from_stream(

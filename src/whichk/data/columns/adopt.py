@@ -26,6 +26,11 @@ def names_like(known: Schema, names: tuple[str, ...]) -> tuple[str, ...]:
 def adopted(known: Schema, asked: Schema, overrides: Overrides, source: Source, *, forced: bool) -> Schema:
     """`known` for the table of `asked`, which holds what the user chose. That must agree with the model."""
     used, known = set(known.columns), known if known.kinds else _with_plain_kinds(known, source)
+    given = {
+        name: codes
+        for name in known.columns
+        if name not in known.levels and (codes := overrides.codes_for(name)) is not None
+    }
     contradicted = {
         "columns": set(asked.columns) ^ used if forced else (),
         "exclude or sample_weight": used - set(asked.columns),
@@ -33,11 +38,7 @@ def adopted(known: Schema, asked: Schema, overrides: Overrides, source: Source, 
         "column_weights": [
             name for name, weight in overrides.weights.items() if known.weights.get(name, 1) != weight
         ],
-        "missing": [
-            name
-            for name in used.difference(known.levels)
-            if (codes := overrides.codes_for(name)) is not None and codes != known.codes.get(name, ())
-        ],
+        "missing": [name for name in given if not set(given[name]).issuperset(known.codes.get(name, ()))],
     }
     for option, names in contradicted.items():
         if names:
@@ -45,14 +46,18 @@ def adopted(known: Schema, asked: Schema, overrides: Overrides, source: Source, 
     reasons = known.left_out | asked.left_out
     left_out = {name: reasons.get(name, NOT_IN_MODEL) for name in asked.inputs if name not in used}
     kinds = {name: known.kinds[name] for name in asked.inputs if name in known.kinds}
-    return replace(known, inputs=asked.inputs, left_out=left_out, kinds=kinds)
+    codes = known.codes | {name: own for name, own in given.items() if own}
+    closed = tuple(dict.fromkeys([*known.declared_codes, *given]))
+    return replace(
+        known, inputs=asked.inputs, left_out=left_out, kinds=kinds, codes=codes, declared_codes=closed
+    )
 
 
 def _with_plain_kinds(known: Schema, source: Source) -> Schema:
-    """A model of format version 1 has no kinds, and took a place for two measurements."""
+    """A model of format version 1 has no kinds or codes, and took a place for two measurements."""
     kinds = with_kinds(known, read_features(known, source)[0], Overrides()).kinds
     kinds |= {name: MEASUREMENT for name, kind in kinds.items() if kind == COORDINATE}
-    return replace(known, kinds=kinds)
+    return replace(known, kinds=kinds, declared_codes=known.columns)
 
 
 def contradiction(change: str) -> ValueError:

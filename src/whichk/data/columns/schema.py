@@ -27,6 +27,7 @@ class Schema:
     kinds : the kind of each column in use, and of each that was left out for its kind
     declared : the columns whose kind the user gave
     codes : the numbers that stand for a missing value in a column
+    declared_codes : the columns whose codes the user gave, if only to say that there are none
     weights : how many times a column counts, where the user said so
     coordinates : each latitude with its longitude
     shared_scales : the sets of columns that are scaled alike
@@ -42,6 +43,7 @@ class Schema:
     kinds: dict[str, str] = field(default_factory=dict)
     declared: tuple[str, ...] = ()
     codes: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    declared_codes: tuple[str, ...] = ()
     weights: dict[str, float] = field(default_factory=dict)
     coordinates: tuple[tuple[str, str], ...] = ()
     shared_scales: tuple[tuple[str, ...], ...] = ()
@@ -131,6 +133,7 @@ class Schema:
             kinds=dict(saved.get("kinds", {})),
             declared=tuple(saved.get("declared", ())),
             codes={name: tuple(map(float, codes)) for name, codes in saved.get("codes", {}).items()},
+            declared_codes=tuple(saved.get("declared_codes", ())),
             weights={name: float(weight) for name, weight in saved.get("weights", {}).items()},
             coordinates=tuple((latitude, longitude) for latitude, longitude in saved.get("coordinates", ())),
             shared_scales=tuple(map(tuple, saved.get("shared_scales", ()))),

@@ -34,7 +34,8 @@ def select(source: Source, schema: Schema, overrides: Overrides, *, forced: bool
     declared = tuple(name for name in schema.columns if name in overrides.kinds)
     known = {name: overrides.kinds[name] for name in declared}
     given = {name: codes for name in schema.columns if (codes := overrides.codes_for(name))}
-    schema = replace(schema, declared=declared, kinds=known, codes=given)
+    closed = tuple(name for name in schema.columns if overrides.codes_for(name) is not None)
+    schema = replace(schema, declared=declared, kinds=known, codes=given, declared_codes=closed)
     if is_sparse(source.table) and not {CATEGORY, COORDINATE}.isdisjoint(known.values()):
         raise ValueError("A sparse matrix holds no categories or coordinates. Give those in a data frame.")
     places = [j for j, name in enumerate(schema.inputs) if name not in schema.left_out]
