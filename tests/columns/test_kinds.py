@@ -174,3 +174,11 @@ def test_every_door_takes_the_same_settings(tmp_path, capsys):
 def test_a_bad_setting_gets_a_plain_reason(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         prepare(TABLE.assign(town=rng.choice(["Ely", "Rye", "Hove"], N)), **options)
+
+
+def test_what_a_labels_file_adds_is_not_clustered_again():
+    rng = np.random.default_rng(0)
+    own = {"distance": rng.random(90), "age": rng.normal(40, 9, 90)}
+    added = {"cluster": np.arange(90) % 3, "cluster_name": ["a", "b", "c"] * 30, "distance_2": rng.random(90)}
+    table = own | added | {"outlier": np.arange(90) == 7, "spend": rng.random(90)}
+    assert prepare(table).schema.columns == ("distance", "age", "spend")

@@ -27,9 +27,9 @@ def adopted(known: Schema, asked: Schema, overrides: Overrides, source: Source, 
     """`known` for the table of `asked`, which holds what the user chose. That must agree with the model."""
     used, known = set(known.columns), known if known.kinds else _with_plain_kinds(known, source)
     given = {
-        name: codes
+        name: own
         for name in known.columns
-        if name not in known.levels and (codes := overrides.codes_for(name)) is not None
+        if name not in known.levels and (own := overrides.codes_for(name)) is not None
     }
     contradicted = {
         "columns": set(asked.columns) ^ used if forced else (),

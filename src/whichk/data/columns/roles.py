@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -34,6 +35,7 @@ LINKING_WORDS = AMOUNT_WORDS | {
     "after",
 }
 ANSWER_NAMES = {"cluster", "label", "class", "target"}
+ADDED_NAME = re.compile(r"(cluster|cluster_name|silhouette|distance|outlier)(_\d+)?")
 YEAR_WORDS = {"year", "yr", "fy", "yyyy", "jahr", "année", "annee", "año", "ano", "anno", "jaar", "år", "rok"}
 YEAR_WORDS |= {"vintage", "season", "cohort", "born", "yob", "birthyear", "baujahr"}
 BIRTH_WORDS = {"dob", "birth", "birthday", "birthdate"}
@@ -54,8 +56,8 @@ def not_measurements(
     """
     filled = len(values) - missing
     reasons = dict.fromkeys(np.flatnonzero(filled == 0).tolist(), EMPTY)
-    if named and "cluster" in names and "silhouette" in names:  # the output of --labels
-        reasons[names.index("silhouette")] = EARLIER_ANSWER
+    if named and "cluster" in names:
+        reasons |= dict.fromkeys(_written_with_labels(names), EARLIER_ANSWER)
     glance = values[:: max(1, len(values) // GLANCE_ROWS)]
     varies = np.fmin.reduce(glance) < np.fmax.reduce(glance)
     fractional = (np.floor(glance) < glance).any(axis=0)
@@ -82,6 +84,13 @@ def not_measurements(
     if len(reasons) == len(names):  # identical rows have an answer too
         reasons = {j: reason for j, reason in reasons.items() if reason != CONSTANT}
     return {names[j]: reason for j, reason in reasons.items()}
+
+
+def _written_with_labels(names: Sequence[str]) -> list[int]:
+    """What --labels adds after `cluster`. A distance anywhere else is the table's own."""
+    start = names.index("cluster") + 1
+    added = takewhile(lambda j: ADDED_NAME.fullmatch(names[j]), range(start, len(names)))
+    return [*added, *(j for j, name in enumerate(names) if name == "silhouette")]
 
 
 def _is_time(name: str) -> bool:
