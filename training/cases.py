@@ -64,7 +64,7 @@ def _paired(truth, evidence, k):
 
 
 def _agreement(truth, evidence):
-    return np.array([rand_index(*_paired(truth, evidence, k)) for k in evidence.measured.ks], np.float32)
+    return np.array([rand_index(*_paired(truth, evidence, k)) for k in sorted(evidence.labels)], np.float32)
 
 
 def _recovered(truth, evidence, k, is_real):

@@ -17,7 +17,7 @@ BATCH = 50
 REAL_CASES = {
     "tables": (60, 25, 300),
     "texts": (100, 15, 400),
-    "words": (100, 15, 400),
+    "words": (100, 15, 300),
 }  # least, a class, most
 GATHERING = ("kernels", "data/columns", "fitting", "methods", "verdict")
 # These work on the evidence once it is gathered.

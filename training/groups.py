@@ -229,6 +229,13 @@ def _snug(rng, samples, wanted):
     return centers
 
 
+def other_units(rng, X):
+    """Inches for centimetres in some columns: a change too mild to give itself away."""
+    return X * np.where(
+        rng.random(X.shape[1]) < 0.5, between(rng, 1.5, 5) ** rng.uniform(-1, 1, X.shape[1]), 1
+    )
+
+
 def textbook(rng):
     """Round Gaussians about random centres, often few rows, and often with a pair that overlaps."""
     k, d = 1 if rng.random() < 0.12 else min(draw_k(rng), 25), min(draw_width(rng), 100)
@@ -241,7 +248,8 @@ def textbook(rng):
         apart = cdist(centers, centers) * 2 / (widths + widths[:, None])
         centers *= between(rng, 2.4 + 2 * sizes.mean() ** -0.4, 7) / apart[apart > 0].min()
     labels = np.repeat(np.arange(k), sizes)
-    return centers[labels] + rng.normal(size=(len(labels), d)) * widths[labels, None], labels
+    X = centers[labels] + rng.normal(size=(len(labels), d)) * widths[labels, None]
+    return other_units(rng, X) if rng.random() < 0.4 else X, labels
 
 
 def needles(rng):

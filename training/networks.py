@@ -15,7 +15,7 @@ def input_scales(table):
     """A scorer without networks. Differences from k are counts, for which 0 and 1 matter."""
     some = table.values[:: len(table.values) // 20_000 + 1]
     least, low, middle, high, most = np.nan_to_num(
-        np.nanquantile(some, [0.02, 0.25, 0.5, 0.75, 0.98], axis=0)
+        np.nanquantile(np.where(np.isnan(some).all(axis=0), 0, some), [0.02, 0.25, 0.5, 0.75, 0.98], axis=0)
     )
     spreads = np.maximum(high - low, (most - least) / 30)
     is_plain = np.array(["over_k" in name or name.startswith("is_") for name in table.names]) | (spreads == 0)

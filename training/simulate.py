@@ -7,7 +7,7 @@ from groups import classes, crowds, draw_k, draw_sizes, draw_width, groups, hidd
 from people import people
 from regions import regions
 from shapes import hooks, shapes, tangles
-from tables import documents, embeddings, purchases, roughen, sentences, tallies
+from tables import documents, embeddings, purchases, remarks, roughen, sentences, tallies
 
 ONE_POPULATION = 0.2
 
@@ -32,19 +32,20 @@ def topics(rng):
 
 # How many tables of each family the verdict learns from.
 FAMILIES = {
-    mixtures: 7000,
+    mixtures: 4500,
     textbook: 2400,
-    regions: 2000,
-    people: 1200,
-    classes: 900,
-    counts: 600,
-    purchases: 500,
+    regions: 1800,
+    people: 1400,
+    classes: 600,
+    counts: 450,
+    purchases: 700,
     needles: 400,
     hidden: 400,
-    topics: 400,
-    sentences: 400,
-    crowds: 200,
-    shapes: 1300,
+    topics: 300,
+    sentences: 300,
+    remarks: 250,
+    crowds: 150,
+    shapes: 1000,
     tangles: 400,
     hooks: 200,
 }

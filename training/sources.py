@@ -19,7 +19,7 @@ from whichk.fitting.reduce import principal_scores
 
 ENCODER, TOKENS = "Xenova/all-MiniLM-L6-v2", 64
 FEWEST_ROWS = 8
-ONE_CLASS = 0.08  # the share of cases that hold a single class
+ONE_CLASS = 0.1  # the share of cases that hold a single class
 TRIES, HOPEFUL = 6, 0.55  # at a case in which a quick fit agrees so well with the classes
 
 
@@ -79,7 +79,7 @@ def _some_classes(rng, classes, most_rows, is_one):
     k = 1 if is_one else int(between(rng, 2, most + 1))
     share, spread = (
         (1 if rng.random() < 0.5 else between(rng, 0.15, 1)),
-        one_of(rng, {1: 5, 2: 2, 5: 2, 12: 1}),
+        one_of(rng, {1: 6, 2: 2, 5: 1.5, 12: 0.5}),
     )
     shares = spread ** -rng.random(k)
     parts = [
@@ -127,6 +127,8 @@ def _as_table(rng, X, labels):
 
 def _as_embeddings(rng, X, labels):
     """As another encoder might give them: weaker, stronger, narrower, or not of unit length."""
+    if rng.random() < 0.12:  # their leading axes are one more real table
+        return _as_table(rng, principal_scores(X.astype(float), round(between(rng, 8, 40)), rng), labels)
     X = _moved(rng, X, labels, 0.15)
     if rng.random() < 0.15:
         X = X + rng.normal(size=X.shape) * X.std() * rng.uniform(0.2, 1)

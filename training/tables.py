@@ -1,7 +1,7 @@
 """What real tables do to groups, and the kinds of column that are not measurements on a smooth scale."""
 
 import numpy as np
-from groups import between, draw_sizes, one_of, rotation
+from groups import between, draw_sizes, one_of, other_units, rotation
 from scipy.sparse import csr_array
 
 
@@ -51,6 +51,8 @@ def roughen(rng, X, labels):
         X = X * np.where(
             rng.random(d) < rng.choice([1 / d, 1]), between(rng, 3, 1e5) ** rng.uniform(-0.5, 1, d), 1
         )
+    elif rng.random() < 0.15:
+        X = other_units(rng, X)
     if rng.random() < 0.08 + 0.06 * is_one:
         count = rng.integers(1, 5)
         extra = rng.binomial(rng.choice([1, 1, 1, 2, 4]), rng.uniform(0.03, 0.6, count), (n, count))
@@ -137,8 +139,12 @@ def documents(rng, k, words=(8, 150)):
     own_words = own[labels[rows], zipf(round(between(rng, 15, vocabulary // 5)))]
     terms = np.where(rng.random(len(rows)) < rng.uniform(0.25, 0.8), own_words, zipf(vocabulary))
     counts = csr_array((np.ones(len(rows)), (rows, terms)), shape=(len(labels), vocabulary))
-    weighted = counts.multiply(1 + np.log(len(labels) / (1 + (counts > 0).sum(axis=0)))).tocsr()
-    return weighted.multiply(1 / np.sqrt(weighted.power(2).sum(axis=1))[:, None]).tocsr(), labels
+    return _tf_idf(counts), labels
+
+
+def _tf_idf(counts):
+    weighted = counts.multiply(1 + np.log(counts.shape[0] / (1 + (counts > 0).sum(axis=0)))).tocsr()
+    return weighted.multiply(1 / np.sqrt(weighted.power(2).sum(axis=1))[:, None]).tocsr()
 
 
 def sentences(rng):
@@ -147,6 +153,15 @@ def sentences(rng):
     if rng.random() < 0.2:
         return documents(rng, k if rng.random() < 0.5 else 1, words=(2, 12))
     return embeddings(rng, k, each=(14, 70), strengths=(0.4, 0.9))
+
+
+def remarks(rng):
+    """TF-IDF of one-line texts on no topic. They share so few words that chance cliques stand out."""
+    n, vocabulary = round(between(rng, 40, 800)), round(between(rng, 1000, 20_000))
+    rows = np.repeat(np.arange(n), rng.poisson(between(rng, 3, 10), n) + 2)
+    chances = 1 / (np.arange(vocabulary) + between(rng, 5, 200))
+    terms = np.unique(rng.choice(vocabulary, len(rows), p=chances / chances.sum()), return_inverse=True)[1]
+    return _tf_idf(csr_array((np.ones(len(rows)), (rows, terms)))), np.zeros(n, int)
 
 
 def purchases(rng):

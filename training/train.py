@@ -26,8 +26,11 @@ from whichk.verdict.network import NEARLY, WEIGHTS
 
 HELD_OUT = 10  # every tenth simulation checks the fit instead of shaping it
 POOR, FAIR, GOOD = 0.45, 0.66, 0.7  # agreement of k-means with the true groups
-NETWORKS, FIRST_STEPS, REAL_STEPS, SHAPE_STEPS = 4, 4000, 400, 4000
-SHARES = {"": 0.4, "tables": 0.36, "texts": 0.15, "words": 0.09}  # of the cases in the steps on real data
+NETWORKS, FIRST_STEPS, REAL_STEPS, SHAPE_STEPS = 5, 4000, 800, 3000
+# Of the cases in the steps on real data. All real sources have classes, which most tables that users bring
+# have not, so the simulations of one varied population get a share of their own.
+SHARES = {"": 0.32, "people": 0.12, "remarks": 0.015, "tables": 0.46, "texts": 0.15, "words": 0.09}
+LOOKALIKES = ("people", "purchases", "needles")  # flat or bent, yet no other shape
 NEVER_SEEN = ("penguins",)  # the README's example
 
 
@@ -41,9 +44,9 @@ def is_traceable(case):
 
 def chances_of(cases, without):
     """How often each case is drawn. A source with more cases counts for more, but not in proportion."""
-    kinds = np.array([case.family if case.source else "" for case in cases])
+    kinds = np.array([case.family if case.family in SHARES else "" for case in cases])
     counts = Counter((case.family, case.source) for case in cases)
-    chances = np.array([counts[case.family, case.source] ** -0.5 if case.source else 1.0 for case in cases])
+    chances = np.array([counts[case.family, case.source] ** -0.3 if case.source else 1.0 for case in cases])
     chances *= [case.source not in without if case.source else case.seed % HELD_OUT > 0 for case in cases]
     for kind in set(kinds):
         chances[kinds == kind] *= SHARES[kind] / (chances[kinds == kind].sum() or 1)
@@ -52,7 +55,8 @@ def chances_of(cases, without):
 
 def first_network(lessons, cases, number, steps=FIRST_STEPS):
     """From simulations alone, so that it has seen no real source."""
-    rng, chances = np.random.default_rng([0, number]), chances_of(cases, {case.source for case in cases})
+    rng = np.random.default_rng([0, number])
+    chances = np.array([not case.source and case.seed % HELD_OUT > 0 for case in cases], float)
     return fit(
         fresh(lessons.encoded.shape[1], 2, rng),
         lessons.encoded,
@@ -125,6 +129,7 @@ def shape_scorer(table, is_other, cases, without, steps=SHAPE_STEPS):
     chances = np.array(
         [case.source not in without if case.source else case.seed % HELD_OUT > 0 for case in cases], float
     )
+    chances *= [1 + 2 * (case.family in LOOKALIKES) for case in cases]
     network = fit(
         fresh(len(table.names), 1, rng), scales.encoded(table), np.ones(len(cases), int), chances,
         lambda scores, rows, _: expit(scores) - is_other[rows, None], steps, rng,

@@ -125,11 +125,11 @@ def choose_k(
             workers=workers,
         )
     )
-    drift.warn(drifted := earlier.drift_of(table.rows) if earlier else [])
     with single_threaded_blas():
         table, sample = settled_sample(
             table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
         )
+        drift.warn(drifted := earlier.drift_of(table.rows) if earlier else [])
         table = by_place_alone(table) if need and request.scale == "none" else table
         ordered, back = (
             (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample, table.rows)

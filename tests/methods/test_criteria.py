@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 import whichk
 from whichk.methods import BIC, CrossValidation, Elbow, Gabriel, Gap, Jump, Stability, evaluate, resolve
-from whichk.methods.agreement import Overlaps
+from whichk.methods.agreement import Overlaps, best_matches
 from whichk.methods.gap import gap_statistic
 from whichk.methods.indices import INDICES
 
@@ -123,7 +123,7 @@ def test_agreement_matches_counting_pairs():
         assert table.disagreement()[i] == pytest.approx((1 - metrics.rand_score(a, b)) * 39 / 40)
         assert table.strength()[i] == pytest.approx(min((pdist(b[a == j, None]) == 0).mean() for j in set(a)))
         best = [max(metrics.jaccard_score(a == j, b == other) for other in set(b)) for j in range(i + 1)]
-        assert_allclose(table.cluster_jaccard()[i, : i + 1], best)
+        assert_allclose(best_matches(a, b, i + 1)[0], best)
 
 
 @pytest.mark.parametrize("method", [Stability(n_resamples=40), CrossValidation(rule="vote")])

@@ -37,13 +37,6 @@ class Overlaps:
         both, ours, theirs = self._pair_counts()
         return 2 * (ours + theirs - 2 * both) / self._n_rows**2
 
-    def cluster_jaccard(self) -> np.ndarray:
-        """(K, K) each of our clusters' best Jaccard index with one of theirs; 0 for one without rows."""
-        unions = self._our_sizes.flat[self._ours] + self._their_sizes.flat[self._theirs] - self._counts
-        best = np.zeros(self._our_sizes.size)
-        np.maximum.at(best, self._ours, self._counts / unions)
-        return best.reshape(self._our_sizes.shape)
-
     def _by_cluster(self, clusters: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.bincount(clusters, values, self._k_max * self._width).reshape(self._k_max, self._width)
 

@@ -8,7 +8,7 @@ import numpy as np
 from whichk.fitting.routes import EVERY_K_UP_TO
 from whichk.fitting.study import Study
 from whichk.methods import rules
-from whichk.methods.agreement import Overlaps
+from whichk.methods.agreement import Overlaps, best_matches
 from whichk.methods.protocol import Curve
 from whichk.methods.resampling import Resampling, mean_and_error
 from whichk.methods.subsample import draw
@@ -112,10 +112,8 @@ class Bootstrap(Resampling):
 
         def match(rng: np.random.Generator) -> np.ndarray:
             rows = np.unique(rng.integers(n, size=n))
-            found = Overlaps(
-                labels[:, rows], study.refit(sample.points[rows], rng, ks).labels
-            ).cluster_jaccard()
-            return np.pad(found, ((0, 0), (0, ks[-1] - found.shape[1])))
+            pairs = zip(labels[:, rows], study.refit(sample.points[rows], rng, ks).labels, strict=True)
+            return np.array([best_matches(ours, theirs, ks[-1])[0] for ours, theirs in pairs])
 
         means = study.shared(
             ("jaccard", self.n_resamples, self.max_rows, *ks.tolist()),

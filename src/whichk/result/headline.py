@@ -11,7 +11,7 @@ NO_GAPS = "there are no natural gaps between them"
 NO_VALLEYS_SHOWN = "whether there are natural clusters is undecided"
 _FINDINGS = {
     "clear": "clear clusters",
-    "weak": "weak clusters",
+    "weak": "weak clusters, which run into each other",
     "none": "no natural clusters",
 }
 
@@ -36,6 +36,10 @@ def headline_of(result: "Result") -> str:
         use = f"; to split the rows anyway, use {result.segments} segments" * result.cut.is_cut
         guess = f"The best guess is k = {k}{_aside(confidence)}{use}."
         return f"Undecided: k may be anything from {low} to {high}. {guess}"
+    if verdict.undecided and verdict.cause == "cut":
+        return "Undecided: k may be anything from {} to {}. To split the rows anyway, use k = {}.".format(
+            *verdict.plausible, k
+        )
     if result.cut.is_cut:
         return f"{result.segments} segments; {NO_GAPS}{_aside('k = 1', confidence)}."
     if result.structure == "other_shape":
@@ -44,6 +48,8 @@ def headline_of(result: "Result") -> str:
         )
     if verdict.cause in ("range", "sizes"):
         return f"k = {k}: the best that your limits allow{_aside(confidence)}.{other}"
+    if result.structure == "weak" and verdict.borders and not verdict.borders.n_touching:
+        return f"k = {k}: well-parted clusters, though another k could be right{_aside(confidence)}."
     return f"k = {k}: {_FINDINGS[result.structure]}{_aside(confidence)}."
 
 

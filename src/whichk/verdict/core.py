@@ -6,12 +6,13 @@ import numpy as np
 
 from whichk.engines.threads import Workers
 from whichk.fitting.neighbours import neighbours, normalised
-from whichk.fitting.reduce import principal_scores
+from whichk.fitting.reduce import principal_axes
 from whichk.verdict.graph import FAR, USUAL, Graph
-from whichk.verdict.view import MAX_COLUMNS, MIN_GROUP_ROWS, View
+from whichk.verdict.view import MIN_GROUP_ROWS, View
 
 MAX_GROUP_ROWS = 400
 MAX_SET_ASIDE = 0.15
+SPARSEST = 14  # a cluster may be so many times sparser than most rows, or setting rows aside would hole it
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Core:
     points: np.ndarray  # float32, on their principal axes
     weights: np.ndarray  # above 1 in a small, isolated group, so that k-means sees it
     graph: Graph
-    set_aside: float  # the share of rows left out as possible outliers
+    aside: np.ndarray  # the points that were left out as possible outliers
 
 
 def _representative(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -53,8 +54,9 @@ def build_core(view: View, size: int, rng: np.random.Generator, workers: Workers
     if (small := groups >= 0).any():
         largest = np.bincount(graph.hills[1]).max()
         boost[small] = np.maximum(1, largest / 4 / np.bincount(groups[small])[groups[small]])
-    turned = normalised(principal_scores(points[kept].astype(np.float64), MAX_COLUMNS, rng))
-    return Core(view.rows[rows[kept]], np.ascontiguousarray(turned), boost, graph, 1 - kept.mean())
+    centred = points - points[kept].mean(axis=0, dtype=np.float64)
+    turned = normalised(centred @ principal_axes(centred[kept], 0))
+    return Core(view.rows[rows[kept]], turned[kept], boost, graph, turned[~kept])
 
 
 def _dimension(distances: np.ndarray, n_columns: int) -> float:
@@ -67,4 +69,4 @@ def _crowded(distances: np.ndarray, dimension: float) -> np.ndarray:
     """False for rows whose neighbours are far further off than most rows' are."""
     reach = distances[:, min(MIN_GROUP_ROWS - 2, distances.shape[1] - 1)]
     usual, limit = np.quantile(reach, [0.7, 1 - MAX_SET_ASIDE], method="higher")
-    return reach <= max(usual * (1.4 + 3 / dimension), limit)
+    return reach <= max(usual * max(1.4 + 3 / dimension, SPARSEST ** (1 / dimension)), limit)

@@ -11,7 +11,8 @@ from whichk.fitting.passes import nearest_centers
 from whichk.methods.agreement import best_matches
 
 MAX_CUT = 8  # more segments than this are seldom of practical use
-STABILITY, EVENNESS, PER_SEGMENT = 0.4, 0.3, 0.04  # what each is worth, as a share of the variance explained
+STABILITY, EVENNESS = 0.4, 0.3  # what each is worth, as a share of the variance explained
+PER_SEGMENT, DEARER = 0.02, 0.003  # what k segments cost: the first times k, and the second times k squared
 FITTED_ROWS, COMPARED_ROWS = 2000, 2000
 POOLS, SETTLED_ERRORS = (8, 16, 32, 64), 3.5
 FINALISTS = 12
@@ -78,4 +79,4 @@ def _merits(rows: np.ndarray, fits: list[np.ndarray], rivals: list[np.ndarray], 
         k, left = int(ks[i]), squared_norms(rows - fits[i][labels]).sum() / total
         evenness = min(1, 2 * k * np.bincount(labels, minlength=k).min() / len(rows))
         merits[i] = 1 - left + STABILITY * best_matches(labels, others, k)[0].mean() + EVENNESS * evenness
-    return merits - PER_SEGMENT * ks
+    return merits - (PER_SEGMENT + DEARER * ks) * ks

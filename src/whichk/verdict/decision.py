@@ -11,7 +11,8 @@ from whichk.fitting.study import Study
 from whichk.methods import Curve
 from whichk.request import Request
 from whichk.verdict.borders import Borders, Change, borders_at, change_between
-from whichk.verdict.cut import Cut
+from whichk.verdict.cut import MAX_CUT, Cut
+from whichk.verdict.network import LIKELY
 from whichk.verdict.search import Search
 
 MAX_CANDIDATES = 5
@@ -19,8 +20,10 @@ WORTH_LISTING = 0.01
 CALIBRATED_ROWS = 10
 MAX_CONFIDENCE = 0.99  # no training data can vouch for more
 DOUBTFUL_ROWS = 2  # so many rows could always have fallen otherwise, which limits the confidence of a few
-LIKELY = 1 / 3  # the probability of being nearly right, below which no k is likely
+CLEARLY_NOT_ONE, CLEARLY_BEST = 0.1, 0.5  # the probabilities that "clear" asks for
+MOST_PEAKS = 12  # more are the chance bumps along a ring or a road
 OTHER_SHAPE, SURELY_OTHER_SHAPE = 0.6, 0.8
+SURE_LEVEL, SURE_ENOUGH = 3.5, 0.05  # a finer level needs valleys of so many standard errors, or this chance
 LEVEL_SILHOUETTE = 0.8  # of the answer's, for another level of groups to be worth a mention
 
 
@@ -41,7 +44,7 @@ class Verdict:
     changes: dict[int, Change]  # what each rival or pick does to those clusters
     levels: list[int]  # other k at which valleys part all the clusters
     scaling: str
-    other_scalings: dict[str, int]  # the k that each of the others that stayed in the running favours
+    other_scalings: dict[str, int]  # the k that each of the others favours
     n_draws: int
     stopped_at: int | None  # the largest k that was judged, if more clusters are likely
 
@@ -73,7 +76,8 @@ def is_other_shape(search: Search) -> bool:
 def counted_peaks(search: Search) -> int:
     """For rings and chains, the density's own count serves better than probabilities about round groups."""
     if search.opinion.other_shape > (SURELY_OTHER_SHAPE if search.opinion.k > 1 else OTHER_SHAPE):
-        return int(search.evidence.measured.overall["hills_2"])
+        peaks = int(search.evidence.overall["hills_2"])
+        return peaks if peaks <= MOST_PEAKS else 1
     return 0
 
 
@@ -88,7 +92,7 @@ def likely_ks(search: Search) -> list[int]:
 
 def levels(search: Search, k: int) -> list[int]:
     """The best coarser k and the finest, of those at which valleys part all the clusters."""
-    evidence = search.evidence
+    evidence, chances = search.evidence, np.pad(search.opinion.by_k, (1, search.evidence.top))
     parted = [other for other in sorted(evidence.valleys) if evidence.figure("islands", other) == other]
 
     def apart(k: int) -> float:
@@ -99,7 +103,14 @@ def levels(search: Search, k: int) -> list[int]:
         for other in parted
         if other < k and apart(other) > max(apart(other - 1), apart(other + 1), LEVEL_SILHOUETTE * apart(k))
     ]
-    return sorted(coarser, key=apart)[-1:] + [other for other in parted if other > k > 1][-1:]
+    # Among so many partitions, one finer cut through a single hill will pass a lenient test by chance.
+    finer = [
+        other
+        for other in parted
+        if other > k > 1
+        and (evidence.figure("surprise", other) > SURE_LEVEL or chances[other] >= SURE_ENOUGH)
+    ]
+    return sorted(coarser, key=apart)[-1:] + finer[-1:]
 
 
 def decide(search: Search, cut: Cut, study: Study, curves: Mapping[str, Curve], request: Request) -> Verdict:
@@ -118,24 +129,15 @@ def decide(search: Search, cut: Cut, study: Study, curves: Mapping[str, Curve], 
         cause = "choice"
     elif cause == "range" and (request.allowed is None or opinion.k in request.allowed):
         cause = "sizes"
-    core, borders = evidence.core, None
-    is_likely = opinion.near[opinion.k - 1] * (1 - opinion.other_shape) >= LIKELY
-    if k > 1:
-        borders = borders_at(core, study, k)
-    if is_other_shape(search):
-        structure = "other_shape"
-    elif opinion.k == 1 and (k == 1 or not request.by_vote or feasible[0] > 1):
-        structure = "none"
-    elif borders is None:  # k = 1 was imposed on rows that have clusters
-        structure = "none" if request.by_vote else "weak"
-    else:
-        is_level = k == opinion.k or k in levels(search, opinion.k)
-        is_sure = opinion.by_k[0] < 0.1 and opinion.near[opinion.k - 1] > 0.5
-        structure = "clear" if is_level and is_sure and not borders.n_touching else "weak"
+    core = evidence.core
+    borders = borders_at(core, study, k) if k > 1 else None
+    structure = _structure(search, k, cause, borders, is_voted=request.by_vote and feasible[0] == 1)
+    is_likely = not search.is_adrift and opinion.near[opinion.k - 1] * (1 - opinion.other_shape) >= LIKELY
     n_rows, is_cut = len(core.rows), structure == "none" and k > 1
     is_calibrated = not request.by_vote and not is_cut and n_rows >= CALIBRATED_ROWS
     most = min(MAX_CONFIDENCE, 1 - DOUBTFUL_ROWS / n_rows)
-    listed = [int(other) for other in ranked[:MAX_CANDIDATES]] or [k]
+    others = [int(other) for other in ranked[1:MAX_CANDIDATES]]
+    listed = [k, *(others if request.by_vote else sorted(others, key=lambda other: -chances[other]))]
     picks = {pick for curve in curves.values() for pick in (curve.pick, curve.favourite) if pick}
     rivals = {*listed[1:2], k - 1, k + 1, *picks} - {0, 1, k} if k > 1 else set()
     favourites = dict(zip(search.scalings, (opinion.probabilities.argmax(axis=1) + 1).tolist(), strict=True))
@@ -163,6 +165,18 @@ def decide(search: Search, cut: Cut, study: Study, curves: Mapping[str, Curve], 
     )
 
 
+def _structure(search: Search, k: int, cause: str, borders: Borders | None, *, is_voted: bool) -> str:
+    """`is_voted` says that the methods chose k, and were free to choose 1."""
+    opinion = search.opinion
+    if is_other_shape(search):
+        return "other_shape"
+    if k == 1 if is_voted else opinion.k == 1:
+        return "none"
+    is_level = cause != "cut" and (k == opinion.k or k in levels(search, opinion.k))
+    is_sure = opinion.by_k[0] < CLEARLY_NOT_ONE and opinion.near[opinion.k - 1] > CLEARLY_BEST
+    return "clear" if is_level and is_sure and borders and not borders.n_touching else "weak"
+
+
 def _nearest(ks: np.ndarray, k: int) -> int:
     return int(min(ks, key=lambda other: abs(other - k), default=1))
 
@@ -181,6 +195,8 @@ def _by_evidence(search: Search, feasible: np.ndarray, chances: np.ndarray) -> t
     best = search.opinion.k
     if peaks := counted_peaks(search):
         return ([peaks], "peaks") if peaks > 1 and peaks in feasible else ([], "cut")
+    if search.is_adrift and feasible[0] <= MAX_CUT:
+        return [], "cut"
     if best in feasible:
         return [k for k in likely_ks(search) if k in feasible], "evidence"
     if best == 1:

@@ -15,13 +15,13 @@ Outcome = TypeVar("Outcome")
 
 # The search widens by these steps alone. Were they cut to fit a likely k, they would be evidence for it.
 TOPS = (12, 24, 40, 64, 104, 170, 280, 450, 720, 1000)
-PILOT_ROWS, CORE_ROWS = 1500, 4000
+PILOT_ROWS, CORE_ROWS = 1500, 3000
 ROWS_PER_CLUSTER = 24  # a core grows to hold so many, if the sample has them
 
 
 def past(k: Any) -> Any:
     """How far the search must go to see that nothing better follows k."""
-    return 1.1 * k + 1
+    return k + k // 10 + 1
 
 
 def top_for(k: float) -> int:
@@ -45,7 +45,8 @@ class Draw:
 
     @property
     def measured(self) -> list[Measured]:
-        return [self.evidence[view].measured for view in self.views]
+        everything = list(self.evidence.values())
+        return [each.measured([other for other in everything if other is not each]) for each in everything]
 
     @property
     def first_top(self) -> int:
@@ -64,10 +65,6 @@ class Draw:
             zip(self.views, side_by_side(self._extended, self.views, self._workers), strict=True)
         )
         return self
-
-    def evidence_in(self, view: View) -> Evidence:
-        """Also in a space that was dropped on the way, as far as it was judged."""
-        return self.evidence.get(view) or self._extended(view)
 
     def _extended(self, view: View) -> Evidence:
         if (evidence := self.evidence.get(view)) is None:

@@ -1,13 +1,13 @@
 """The partitions of one core at each k that is worth judging, and their figures."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from whichk.engines.threads import Workers
-from whichk.fitting.ladder import QUICK, SEARCH_TOLERANCE, Ladder
+from whichk.fitting.ladder import BRISK, QUICK, SEARCH_TOLERANCE, Ladder
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.routes import strided
@@ -58,7 +58,7 @@ class Evidence:
         self._gauge, self._sharp = Gauge(core, sharp, workers), sharp
         self._ladder = Ladder(sharp, weights, rng, workers)
         self._halves = [Ladder(points[i::2], weights[i::2], rng.spawn(1)[0], workers) for i in (0, 1)]
-        self._overall = self._gauge.overall() | {
+        self.overall = self._gauge.overall() | {
             "probed": view.probed_count,
             "cosine": float(view.space.cosine),
         }
@@ -68,14 +68,28 @@ class Evidence:
         self.valleys: dict[int, Valleys] = {}
         self.top = 1
 
-    @property
-    def measured(self) -> Measured:
+    def measured(self, rivals: Sequence["Evidence"]) -> Measured:
+        """`rivals` are the same draw in other spaces. True classes tend to show in all of them."""
         ks = sorted(self._figures)
         rows = [self._figures[k] for k in ks]
         names = tuple(map(sys.intern, rows[-1]))
-        curves = np.array([[row.get(name, np.nan) for row in rows] for name in names], np.float32)
-        spectra = self._gauge.variances, self._spectrum[0]
-        return Measured(self.view.space.name, np.array(ks), names, curves, self._overall, *spectra)
+        curves = [[row.get(name, np.nan) for row in rows] for name in names]
+        matches = [self.matches(rival, ks) for rival in rivals] or [np.full((2, len(ks)), np.nan)]
+        curves += [np.mean(matches, axis=0)[0].tolist(), np.max(matches, axis=0)[1].tolist()]
+        figures = (*names, "consensus", "best_consensus"), np.array(curves, np.float32), self.overall
+        return Measured(
+            self.view.space.name, np.array(ks), *figures, self._gauge.variances, self._spectrum[0]
+        )
+
+    def matches(self, other: "Evidence", ks: Sequence[int]) -> np.ndarray:
+        """(2, ks): the mean and the least Jaccard index of each cluster with its match in `other`."""
+        _, ours, theirs = np.intersect1d(self.core.rows, other.core.rows, return_indices=True)
+        found = np.full((2, len(ks)), np.nan)
+        for i, k in enumerate(ks):
+            if k in self.labels and k in other.labels and len(ours):
+                overlaps = best_matches(self.labels[k][ours], other.labels[k][theirs], k)[0]
+                found[:, i] = overlaps.mean(), overlaps.min()
+        return found
 
     def figure(self, name: str, k: int) -> float:
         """NaN for a k that was not judged."""
@@ -118,7 +132,7 @@ class Evidence:
         others = {k: {f"hills_{i}": hills for i, hills in enumerate(self.core.graph.hills)} for k in fits}
         small, none = [k for k in fits if k <= EVERY_K], np.zeros(0, np.int32)
         for i, half in enumerate(self._halves):
-            half.climb(max(small, default=1), QUICK)
+            half.climb(max(small, default=1), BRISK)
             centers = [half.centers(min(k, half.top)) for k in small]
             rivals = (
                 dict(zip(small, nearest_centers(self.core.points, centers), strict=True)) if small else {}

@@ -26,6 +26,7 @@ RANKED = (
     ),
     *("near_unlinked", "usual_unlinked", "far_unlinked", "tidied_unlinked", "tidied_mean_unlinked"),
     *("usual_below_chance", "tidied_below_chance", "usual_modularity", "far_modularity", "tidied_modularity"),
+    *("balance", "mean_balance", "consensus", "best_consensus"),
     *("closest", "closest_merge", "elbow_size", "sharp_elbow_size"),
 )
 FITS = ("alike_fit", "round_fit", "free_fit", "variance_ratio", "sharp_variance_ratio")  # within a space only
@@ -76,9 +77,16 @@ def candidate_table(spaces: Sequence[Measured]) -> Candidates:
     best = np.fmax.reduce(ranked, axis=1, keepdims=True)
     counted = ("clear_k", "faint_k", "islands_most", "hills_1", "hills_2")
     most = np.fmax.reduce(values[[names.index(name) for name in counted]], axis=1, keepdims=True)
-    names += _names(((RANKED, "_best"), (RANKED, "_behind_all"), (counted, "_all_over_k")))
-    values = np.vstack([values, np.broadcast_to(best, ranked.shape), best - ranked, most - ks])
-    return Candidates(names, np.ascontiguousarray(values.T), ks.astype(int), np.cumsum(ks == 1) - 1)
+    ks = ks.astype(int)
+    behind = values[names.index(f"{RANKED[0]}_behind") :][: len(RANKED)]
+    at_k = ks == np.arange(1, ks.max() + 1)[:, None]
+    usually_behind = (np.nan_to_num(behind) @ at_k.T / at_k.sum(axis=1))[:, ks - 1]
+    names += _names(
+        ((RANKED, "_best"), (RANKED, "_behind_all"), (RANKED, "_usually_behind"), (counted, "_all_over_k"))
+    )
+    across = [np.broadcast_to(best, ranked.shape), best - ranked, usually_behind, most - ks]
+    values = np.vstack([values, *across], dtype=np.float32)
+    return Candidates(names, np.ascontiguousarray(values.T), ks, np.cumsum(ks == 1) - 1)
 
 
 def shape_row(table: Candidates, row: int, spaces: Sequence[Measured]) -> Candidates:

@@ -22,6 +22,7 @@ def handed_over(search: Search, request: Request, workers: Workers) -> tuple[Fou
     view, core, anchor, cut = evidence.view, evidence.core, opinion.k, NO_CUT
     points, partitions, peaks = view.exact_points, dict(evidence.labels), counted_peaks(search)
     keeps_anchor = evidence.figure("guided", anchor) > 0 or core.points.shape[1] >= SHARPENED_COLUMNS
+    anchor = 1 if search.is_adrift or peaks == 1 else anchor
     if anchor == 1 or peaks:
         ks = np.arange(1, MAX_CUT + 1) if request.allowed is None else request.allowed
         ks = ks[ks <= min(view.n_distinct, max(2, len(view.rows) // 2))]
@@ -33,16 +34,16 @@ def handed_over(search: Search, request: Request, workers: Workers) -> tuple[Fou
         partitions[anchor] = labels[core.rows]
     anchor = max(k for k in partitions if k <= anchor)
     candidates = [k for k in (peaks, *likely_ks(search)) if k]
-    top = _top(search, request, view.weights.sum(), [peaks, *likely_ks(search)[:5]])
-    return Found(
-        view.space, points, core.rows, core.weights, partitions, anchor, keeps_anchor, top, candidates
-    ), cut
+    top = _top(search, request, view.weights.sum(), [peaks] if search.is_adrift else candidates[:5])
+    fits = partitions, anchor, keeps_anchor, top, candidates
+    return Found(view.space, points, core.rows, core.weights, *fits), cut
 
 
 def _top(search: Search, request: Request, n_rows: float, listed: list[int]) -> int:
     """The largest k to fit on all rows: the user's, or enough to show the curves past every candidate."""
     if request.allowed is not None:
         return int(request.allowed[-1])
-    likely = max([search.opinion.k, *(np.flatnonzero(search.opinion.by_k >= SHOWN) + 1).tolist()])
+    shown = (np.flatnonzero(search.opinion.by_k >= SHOWN) + 1).tolist()
+    likely = 1 if search.is_adrift else max([search.opinion.k, *shown])
     needed = int(UNEVEN * n_rows / request.size_limits(n_rows)[1])
     return min(MAX_K, max(MIN_TOP, int(PAST_FACTOR * likely) + PAST_STEPS, needed, *listed))

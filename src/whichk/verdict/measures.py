@@ -18,7 +18,7 @@ from whichk.verdict.graph import spanned_share
 Curves = dict[str, np.ndarray]
 SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
 SCALES = ("near", "usual", "far", "tidied")  # of the graph; the last after rows have joined their neighbours
-NO_LINK = 0.002  # links weaker than this are all alike
+NO_LINK, NO_IMBALANCE = 0.002, 0.05  # smaller ones are all alike
 REFERENCE_ROWS, REFERENCE_PER_CLUSTER = 800, 12  # that silhouettes are measured against
 TASK_CELLS = 2**22
 
@@ -49,7 +49,7 @@ class Gauge:
             "dimension": core.graph.dimension,
             "spanned": 1 / (shares @ shares),
             "first_axis": shares[0],
-            "set_aside": core.set_aside,
+            "set_aside": len(core.aside) / (n + len(core.aside)),
             "boost": core.weights.max(),
             "skew": abs(squares[0] @ lead[0]) / n,
             "kurtosis": squares[0] @ squares[0] / n,
@@ -80,6 +80,7 @@ class Gauge:
         flat = {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
         clusters = _Clusters(ks, np.maximum(flat["sizes"], 1), len(self._core.points))
         curves = self._shapes(clusters, flat) | _links(clusters, flat) | _valleys(clusters, valleys)
+        curves |= _balance(clusters, flat["size_logs"])
         curves |= _matches(clusters, flat) | self._silhouettes(clusters, partitions)
         return curves | {name: flat[name] for name in _WHOLE}, list(valleys)
 
@@ -113,6 +114,12 @@ class Gauge:
             "links": links,
             "spectral_match": np.array([spanned_share(vectors, labels, k)]),
         }
+        every_row = (
+            sizes + np.bincount(nearest_centers(aside, [centers])[0], minlength=k)
+            if len(aside := self._core.aside)
+            else sizes
+        )
+        found["size_logs"] = np.log(np.maximum(every_row, 1))
         return found | _geometry(centers, sizes), valleys_between(centers, self._columns, labels)
 
     def _shapes(self, clusters: "_Clusters", flat: Curves) -> Curves:
@@ -200,6 +207,15 @@ def _geometry(centers: np.ndarray, sizes: np.ndarray) -> Curves:
         "closest": np.log([between.min() / lengths.mean()]),
         "closest_merge": np.log([merges.min() / merges.mean()]),
         "alignment": np.array([cosines.max()]),
+    }
+
+
+def _balance(clusters: _Clusters, logs: np.ndarray) -> Curves:
+    """How alike in size the clusters are. Classes often are, and their parts seldom."""
+    scatter = np.sqrt(np.maximum(clusters.mean(logs**2) - clusters.mean(logs) ** 2, 0))
+    return {
+        "balance": -np.log(clusters.most(logs) - clusters.least(logs) + NO_IMBALANCE),
+        "mean_balance": -np.log(scatter + NO_IMBALANCE / 2),
     }
 
 

@@ -17,6 +17,7 @@ from whichk.verdict.features import Candidates, candidate_table, shape_row
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 NEARLY, PLAUSIBLE = 0.1, 0.8
+LIKELY = 1 / 3  # the probability of being nearly right, below which no k is likely
 FAR_OUT = 5  # encoded features stop here, as nothing was learnt beyond
 
 
@@ -60,10 +61,12 @@ class Opinion(NamedTuple):
 def pooled(opinions: Sequence[Opinion]) -> Opinion:
     """Of several draws in the same spaces: the mean of their scores."""
     top = min(opinion.quality.shape[1] for opinion in opinions)
-    probabilities, quality = (np.array([opinion[part][:, :top] for opinion in opinions]) for part in (0, 1))
+    probabilities = np.array([opinion.probabilities[:, :top] for opinion in opinions])
+    quality = np.array([opinion.quality[:, :top] for opinion in opinions])
     # By k first, since which of several like spaces gets a k's probability is a matter of chance.
     by_k = np.exp(np.log(probabilities.sum(axis=1) + 1e-12).mean(axis=0))
-    shares = (probabilities.sum(axis=0) + 1e-300) / (probabilities.sum(axis=0) + 1e-300).sum(axis=0)
+    shares = probabilities.sum(axis=0) + 1e-300
+    shares /= shares.sum(axis=0)
     other_shape = float(np.mean([opinion.other_shape for opinion in opinions]))
     return Opinion(shares * by_k / by_k.sum(), quality.mean(axis=0), other_shape)
 

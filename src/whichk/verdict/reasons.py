@@ -45,7 +45,9 @@ def _cause(verdict: Verdict, request: Request, is_imposed: bool) -> Iterator[str
     if verdict.undecided and not is_imposed:
         low, high = verdict.plausible
         yield f"No one k is likely: it takes all of {low} to {high} to be 80% sure of the right one."
-    if best in (1, verdict.k) or verdict.structure == "other_shape":
+    if verdict.cause == "cut" and verdict.undecided and best > 1:
+        yield f"k = {verdict.k} is only a practical choice: its clusters are few, even and stable."
+    if verdict.cause == "cut" or best in (1, verdict.k) or verdict.structure == "other_shape":
         return
     points = f"The evidence points to k = {best}"
     if is_imposed:
@@ -98,8 +100,8 @@ def _finding(verdict: Verdict, study: Study, curves: Mapping[str, Curve]) -> Ite
         yield (
             f"To split the rows anyway, {cut} segments strike the best balance. They explain "
             f"{percent(1 - study.wcss[cut - 1] / study.wcss[0])} of the variance and hold "
-            f"{percent(sizes.min())} to {percent(sizes.max())} of the rows each. Any other number explains "
-            "too little, or gains too little for segments that are more, smaller or less stable."
+            f"{percent(sizes.min())} to {percent(sizes.max())} of the rows each. More segments would explain "
+            "more, but too little to make up for being harder to use, less even or less stable."
         )
 
 
@@ -156,7 +158,8 @@ def _scaling(verdict: Verdict) -> Iterator[str]:
     """Only where another scaling would have changed the answer."""
     others = {name: k for name, k in verdict.other_scalings.items() if k != verdict.k}
     if others and verdict.cause == "evidence" and verdict.k > 1 and verdict.structure != "other_shape":
-        said = joined([f"{_SCALED[name]} they suggest k = {k}" for name, k in others.items()])
+        by_k = {k: [_SCALED[name] for name in others if others[name] == k] for k in others.values()}
+        said = "; ".join(f"{' or '.join(names)}, they suggest k = {k}" for k, names in by_k.items())
         yield f"The clusters show best with the columns {_SCALED[verdict.scaling]}; {said}."
 
 
@@ -178,21 +181,22 @@ def _methods(verdict: Verdict, study: Study, curves: Mapping[str, Curve]) -> Ite
     ):
         return
     if backers:
-        what = "find no clusters either" if k == 1 else f"back k = {k}"
+        ending = "s" * (len(backers) == 1)
+        what = f"find{ending} no clusters either" if k == 1 else f"back{ending} k = {k}"
         yield f"{len(backers)} of {len(picks)} methods {what}: {_joined(backers)}."
     dissent: dict[str, list[str]] = {}
     for name, pick in picks.items():
         if pick is not None and pick != k and (why := _why(verdict, name, pick, curves[name], study.wcss)):
             dissent.setdefault(why, []).append(name)
     for why, names in dissent.items():
-        said, who = " and ".join(dict.fromkeys(str(picks[name]) for name in names)), _joined(names)
+        said, who = joined(list(dict.fromkeys(str(picks[name]) for name in names))), _joined(names)
         yield f"{who[0].upper()}{who[1:]} {'says' if len(names) == 1 else 'say'} {said}: {why}."
 
 
 def _why(verdict: Verdict, name: str, pick: int, curve: Curve, wcss: np.ndarray) -> str:
     k, here = verdict.k, curve.scores[verdict.k - 1]
     if name in ("aic", "bic") and pick > k:
-        return "this test expects round clusters of one width, and cuts up any other shape"
+        return "such a test expects round clusters of one width, and cuts up any other shape"
     if k == 1:
         if name in _CAN_SAY_ONE:
             return "skewed or rounded values can pass for clusters in such a test"
@@ -212,7 +216,7 @@ def _why(verdict: Verdict, name: str, pick: int, curve: Curve, wcss: np.ndarray)
             f"at {k}, a fit to other rows keeps just {percent(here)} of one cluster's pairs of rows together"
         )
     if pick > 1:
-        return f"that {change}" if (change := _change(verdict, pick)) else ""
+        return f"k = {pick} {change}" if (change := _change(verdict, pick)) else ""
     return "the clusters are too close together for it to tell from one population"
 
 

@@ -8,20 +8,19 @@ import numpy as np
 from whichk.data.columns.space import Space
 from whichk.engines.threads import Workers
 from whichk.fitting.sample import Sample
-from whichk.methods.agreement import best_matches
 from whichk.verdict.draw import CORE_ROWS, PILOT_ROWS, Draw, past, side_by_side, top_for
 from whichk.verdict.evidence import Evidence
-from whichk.verdict.network import Opinion, pooled, weigh
+from whichk.verdict.network import LIKELY, Opinion, pooled, weigh
 from whichk.verdict.view import View
 
 WORTH_WIDENING = 0.08  # the probability of a k too near the top to be judged, or beyond it
-WORTH_KEEPING = 0.005  # a scaling with less of the probability gets no more work
 SURE_OF_PILOT, SURE_OF_ONE_DRAW = 0.98, 0.93
+CLOSE_CALL = 0.2  # the probability of other k, from which units are wholly distrusted
+UNIT_COLUMNS = 12  # more columns that are alike as given were most likely measured alike
+FEW, LIKELY_ON_A_MAP = 6, 0.5
 POOLS = (4, 8, 16, 32)  # draws, after each of which the pooling may stop
-SETTLED_ERRORS, SETTLED_CONFIDENCE = (
-    3.5,
-    0.03,
-)  # the best k's lead in standard errors; that of its probability
+SETTLED_ERRORS = 3.5  # by which the best k must lead every other
+SETTLED_CONFIDENCE = 0.03  # the standard error of its probability
 REDRAWN_SHARE, FEWEST_REDRAWN = 0.9, 60  # of a small table's rows: chance features of a few rows then fade
 POOLING_WORK = 4e9  # about a second of one core; see `_work`
 AS_GOOD = 0.01  # in quality, within which the plainer scaling is taken
@@ -34,6 +33,7 @@ class Search(NamedTuple):
     scalings: list[str]  # the names of the opinion's spaces
     evidence: Evidence  # of the first draw, in the space that is clustered
     n_draws: int
+    is_adrift: bool  # whether the best k is mere luck, so that a practical cut must serve
     stopped_short: bool  # whether more clusters are likely than could be judged
 
 
@@ -41,8 +41,7 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
     """The allowed k play no part, so that no range can change the probabilities."""
     workers.report("Looking for groups")
     views = side_by_side(lambda space: View(space, sample, seed, workers), spaces, workers)
-    is_large = len(views[0].rows) > 2 * PILOT_ROWS
-    draw = Draw(views, PILOT_ROWS if is_large else CORE_ROWS, seed, 0, workers)
+    draw = Draw(views, PILOT_ROWS if len(views[0].rows) > CORE_ROWS else CORE_ROWS, seed, 0, workers)
     opinions = [_widened(draw, draw.first_top, workers)]
     if not _is_plain(draw, opinions[0]):
         if draw.size < min(CORE_ROWS, len(views[0].rows)):
@@ -51,10 +50,40 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
         if opinions[0].near[opinions[0].k - 1] < SURE_OF_ONE_DRAW:
             opinions = _pool(draw, opinions[0], seed, workers)
     opinion = pooled(opinions)
-    evidence = draw.evidence_in(views[-1] if opinion.k == 1 else _best_view(draw, opinion))
+    if views[0].space.in_km:  # along coasts and roads or not, places are served by the nearest centre
+        opinion = opinion._replace(other_shape=0.0)
+    is_adrift = _is_adrift(opinion, views[0].space)
+    evidence = draw.evidence[views[-1] if opinion.k == 1 or is_adrift else _best_view(draw, opinion)]
     evidence.judge({opinion.k} - evidence.labels.keys())
     stopped_short = _beyond(opinion) > 0.5 and opinion.k > 1 and evidence.top < evidence.view.n_distinct
-    return Search(opinion, [view.space.name for view in draw.views], evidence, len(opinions), stopped_short)
+    return Search(
+        opinion, [view.space.name for view in draw.views], evidence, len(opinions), is_adrift, stopped_short
+    )
+
+
+def _opinion(draw: Draw) -> Opinion:
+    """A close call must not hang on a unit, so there the scalings that know no units get a vote of their own.
+
+    It is on how many clusters there are, and counts as far as those scalings see any.
+    """
+    opinion = weigh(measured := draw.measured)
+    is_free = np.array([each.space != "none" for each in measured])
+    doubt = min(1, (1 - opinion.near[opinion.k - 1]) / CLOSE_CALL)
+    if is_free.all() or not is_free.any() or doubt < 0.1 or measured[0].overall["columns"] > UNIT_COLUMNS:
+        return opinion
+    free = weigh([each for each in measured if each.space != "none"]).probabilities[:, 1:]
+    mixed, say = opinion.probabilities.copy(), doubt / 2
+    mixed[:, 1:] *= 1 - say * free.sum()
+    mixed[is_free, 1 : 1 + free.shape[1]] += say * (1 - opinion.by_k[0]) * free
+    return opinion._replace(probabilities=mixed)
+
+
+def _is_adrift(opinion: Opinion, space: Space) -> bool:
+    """Whether anything from a few clusters to dozens is plausible. On a map, towns gather at every scale."""
+    (low, high), near = opinion.plausible(), opinion.near[opinion.k - 1]
+    if opinion.k == 1 or high < 2 * FEW:
+        return False
+    return near < LIKELY_ON_A_MAP if space.in_km else near < LIKELY and low <= FEW and high >= 3 * low
 
 
 def _beyond(opinion: Opinion) -> float:
@@ -66,33 +95,27 @@ def _widened(draw: Draw, top: int, workers: Workers) -> Opinion:
     """Judge up to `top`, and further for as long as the answer may lie there."""
     while True:
         workers.report(f"Weighing k up to {top}")
-        opinion = weigh(draw.extend(top).measured)
+        opinion = _opinion(draw.extend(top))
         if draw.is_exhausted or _beyond(opinion) < WORTH_WIDENING:
             return opinion
-        top, draw.views = top_for(top), _promising(draw.views, opinion)
-
-
-def _promising(views: list[View], opinion: Opinion) -> list[View]:
-    return [
-        view for view, own in zip(views, opinion.probabilities, strict=True) if own.sum() >= WORTH_KEEPING
-    ]
+        top = top_for(top)
 
 
 def _is_plain(draw: Draw, opinion: Opinion) -> bool:
     """Whether valleys part so sure a k that more rows would only say the same."""
     k = opinion.k
-    evidence = draw.evidence_in(_best_view(draw, opinion))
+    evidence = draw.evidence[_best_view(draw, opinion)]
     return opinion.by_k[k - 1] >= SURE_OF_PILOT and evidence.figure("islands", k) == k
 
 
 def _pool(draw: Draw, first: Opinion, seed: int, workers: Workers) -> list[Opinion]:
     """The opinions of as many draws as it takes to settle the best k and its probability."""
-    draw.views, n_rows = _promising(draw.views, first), len(draw.views[0].rows)
+    n_rows = len(draw.views[0].rows)
     size = draw.size if n_rows < FEWEST_REDRAWN else min(draw.size, round(REDRAWN_SHARE * n_rows))
-    opinions, most = [weigh(draw.measured)], int(POOLING_WORK / _work(draw))
+    opinions, most = [first], int(POOLING_WORK / _work(draw))
 
     def redraw(number: int) -> Opinion:
-        return weigh(Draw(draw.views, size, seed, number + 1, workers).extend(draw.top).measured)
+        return _opinion(Draw(draw.views, size, seed, number + 1, workers).extend(draw.top))
 
     for count in POOLS:
         workers.report("Weighing a close call again")
@@ -104,13 +127,8 @@ def _pool(draw: Draw, first: Opinion, seed: int, workers: Workers) -> list[Opini
 
 def _work(draw: Draw) -> float:
     """Roughly the multiply-adds of one draw. Not a clock, since one seed must give one answer."""
-    return sum(
-        3e7
-        + each.overall["rows"]
-        * (each.overall["columns"] + 16)
-        * (6 * each.ks.sum() + each.overall["rows"] / 4)
-        for each in draw.measured
-    )
+    sizes = [(*each.core.points.shape, sum(each.labels)) for each in draw.evidence.values()]
+    return sum(3e7 + rows * (columns + 16) * (6 * centers + rows / 4) for rows, columns, centers in sizes)
 
 
 def _is_settled(opinions: Sequence[Opinion]) -> bool:
@@ -129,13 +147,6 @@ def _best_view(draw: Draw, opinion: Opinion) -> View:
     good = [
         view
         for view, own in zip(draw.views, quality, strict=True)
-        if own >= quality.max() - AS_GOOD or _are_alike(draw.evidence[view], best, k)
+        if own >= quality.max() - AS_GOOD or draw.evidence[view].matches(best, [k])[1, 0] >= SAME_CLUSTERS
     ]
     return min(good, key=lambda view: (view.is_lopsided, PLAINEST_FIRST.index(view.space.name)))
-
-
-def _are_alike(one: Evidence, other: Evidence, k: int) -> bool:
-    _, ours, theirs = np.intersect1d(one.core.rows, other.core.rows, return_indices=True)
-    if k not in one.labels or k not in other.labels or not len(ours):
-        return False
-    return bool(best_matches(one.labels[k][ours], other.labels[k][theirs], k)[0].min() >= SAME_CLUSTERS)

@@ -107,11 +107,16 @@ def _small_groups(points: np.ndarray, workers: Workers) -> np.ndarray:
         closed[remote] = still
     if not still.any():
         return groups
-    members, index, inside = remote[still], index[still], distances[still, -1]
-    found = components(n, members.repeat(MIN_GROUP_ROWS), index.ravel())[members]
+    members, inside, apart = remote[still], distances[still, -1], 1 + 3 / np.sqrt(points.shape[1])
+    # In few columns a tail falls into such closed pieces by chance, so those that lie close count as one.
+    near, spans = neighbours(points[members], points[members], min(len(members), 4 * MIN_GROUP_ROWS), workers)
+    first, place = np.nonzero(spans <= apart * np.maximum(inside[:, None], inside[near]))
+    found = components(len(members), first, near[first, place])
     outside = neighbours(points[members], points[~closed], 1, workers)[1][:, 0]
     for group in np.unique(found):
         own = found == group
-        if np.median(outside[own]) > (1 + 3 / np.sqrt(points.shape[1])) * np.median(inside[own]):
+        is_isolated = np.median(outside[own]) > apart * np.median(inside[own])
+        # A trail of wild rows is isolated too, but longer than the void around it.
+        if is_isolated and outside[own].min() ** 2 > points[members[own]].var(axis=0, dtype=np.float64).sum():
             groups[members[own]] = group
     return groups

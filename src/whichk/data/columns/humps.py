@@ -37,20 +37,25 @@ def inner_share(values: np.ndarray) -> np.ndarray:
     if n < FEWEST_ROWS:
         return shares
     window, rises = max(5, int(np.sqrt(n) / 2)), np.diff(ordered, axis=0)
-    # Rounded values can lie no closer than their step.
-    spans = np.maximum(
-        ordered[window:] - ordered[:-window], rises.min(axis=0, where=rises > 0, initial=np.inf)
-    )
+    steps, ratio = rises.min(axis=0, where=rises > 0, initial=np.inf), 4 + 50 / window
+    spans, n_rises = ordered[window:] - ordered[:-window], (rises > 0).sum(axis=0)
+    # Ties are fine on a full grid. Elsewhere they are heaps at round numbers, and no humps.
+    is_grid = ((rises > 0) & (rises < 1.5 * steps)).sum(axis=0) > 0.7 * n_rises
+    is_smooth = (n_rises >= FEWEST_VALUES) & (is_grid | (spans.min(axis=0) > 0))
+    is_smooth &= (ordered[n // 4 :] > ordered[: -(n // 4)]).all(axis=0)
+    spans = np.maximum(spans, steps)
     densest = np.maximum(np.minimum.accumulate(spans), np.minimum.accumulate(spans[::-1])[::-1])
-    is_smooth = ((rises > 0).sum(axis=0) >= FEWEST_VALUES) & (
-        (ordered[n // 4 :] > ordered[: -(n // 4)]).all(axis=0)
-    )
-    is_valley = (spans > (4 + 50 / window) * densest) & is_smooth
+    is_valley = (spans > ratio * densest) & is_smooth
     for j in np.flatnonzero(is_valley.any(axis=0)):
         column, places = ordered[:, j], np.flatnonzero(is_valley[:, j])
-        runs = np.split(places, np.flatnonzero(np.diff(places) > window) + 1)
+        # A long, flat valley is one, unless a hump rises inside it.
+        tightest = np.minimum.reduceat(spans[:, j], places)[:-1]
+        runs = np.split(
+            places,
+            np.flatnonzero(2.5 * tightest < np.minimum(spans[places[:-1], j], spans[places[1:], j])) + 1,
+        )
         cuts = [run[0] + rises[run[0] : run[-1] + window, j].argmax() + 1 for run in runs]
-        inner = sum(np.abs(hump - hump.mean()).sum() for hump in np.split(column, cuts))
+        inner = sum(np.abs(hump - hump.mean()).sum() for hump in np.split(column, np.unique(cuts)))
         shares[j] = max(inner / np.abs(column - column.mean()).sum(), 1e-6)
     return shares
 
