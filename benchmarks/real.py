@@ -70,10 +70,10 @@ if __name__ == "__main__":
     keys = [key for key in sources.listed(args.real) if (args.cache / "without" / f"{key[1]}.npz").exists()]
     with ProcessPoolExecutor() as pool:
         table = pl.DataFrame([row for rows in pool.map(score, keys) for row in rows])
-    shares = (100 * pl.col("right", "labels").mean()).round(1)
+    shares = (pl.col("right", "labels").mean() * 100).round(1)
     by_source = table.group_by("rule", "family", "source").agg(pl.col("right", "labels").mean())
     own = table.filter(rule="whichk")
-    bands = own.group_by(band=pl.col("confidence").cut([0.5, 0.7, SURE], left_closed=True))
+    bands = own.group_by(band=sum(pl.col("confidence").ge(edge).cast(int) for edge in (0.5, 0.7, SURE)))
     with pl.Config(tbl_rows=-1):
         print(by_source.group_by("rule", "family").agg(shares, sources=pl.len()).sort("family", "rule"))
         print(bands.agg(pl.len(), pl.col("confidence", "right").mean()).sort("confidence"))

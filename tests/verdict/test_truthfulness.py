@@ -140,3 +140,11 @@ def test_accuracy_and_calibration_on_tables_that_training_did_not_see():
     assert abs(confidence.mean() - right.mean()) < 0.12
     assert right[confidence >= 0.9].mean() >= 0.95
     assert np.mean([result.plausible[0] <= k <= result.plausible[1] for result, k in results]) >= 0.85
+
+
+def test_a_wide_search_that_finds_nothing_leaves_one_population(monkeypatch):
+    monkeypatch.setattr("whichk.verdict.search.WORTH_WIDENING", 0)
+    monkeypatch.setattr(draw, "TOPS", (12, 24, 40, 64, 104))
+    result = choose_k(np.random.default_rng(0).normal(size=(1500, 30)))
+    assert result.k == 1
+    assert result.confidence > 0.7

@@ -16,6 +16,7 @@ from whichk.verdict.view import View
 WORTH_WIDENING = 0.08  # the probability of a k too near the top to be judged, or beyond it
 SURE_OF_PILOT, SURE_OF_ONE_DRAW = 0.98, 0.93
 CLOSE_CALL = 0.2  # the probability of other k, from which units are wholly distrusted
+FIRM_VOTE = (0.35, 0.6)  # the probability of its best k, over which such a vote comes to count in full
 UNIT_COLUMNS = 12  # more columns that are alike as given were most likely measured alike
 FEW, LIKELY_ON_A_MAP = 6, 0.5
 POOLS = (4, 8, 16, 32)  # draws, after each of which the pooling may stop
@@ -64,7 +65,7 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
 def _opinion(draw: Draw) -> Opinion:
     """A close call must not hang on a unit, so there the scalings that know no units get a vote of their own.
 
-    It is on how many clusters there are, and counts as far as those scalings see any.
+    It is on how many clusters there are, and counts as far as those scalings agree on one k.
     """
     opinion = weigh(measured := draw.measured)
     is_free = np.array([each.space != "none" for each in measured])
@@ -72,7 +73,10 @@ def _opinion(draw: Draw) -> Opinion:
     if is_free.all() or not is_free.any() or doubt < 0.1 or measured[0].overall["columns"] > UNIT_COLUMNS:
         return opinion
     free = weigh([each for each in measured if each.space != "none"]).probabilities[:, 1:]
-    mixed, say = opinion.probabilities.copy(), doubt / 2
+    mixed, say = (
+        opinion.probabilities.copy(),
+        doubt / 2 * np.interp(free.sum(axis=0).max(initial=0), FIRM_VOTE, (0, 1)),
+    )
     mixed[:, 1:] *= 1 - say * free.sum()
     mixed[is_free, 1 : 1 + free.shape[1]] += say * (1 - opinion.by_k[0]) * free
     return opinion._replace(probabilities=mixed)
@@ -93,12 +97,20 @@ def _beyond(opinion: Opinion) -> float:
 
 def _widened(draw: Draw, top: int, workers: Workers) -> Opinion:
     """Judge up to `top`, and further for as long as the answer may lie there."""
-    while True:
-        workers.report(f"Weighing k up to {top}")
-        opinion = _opinion(draw.extend(top))
-        if draw.is_exhausted or _beyond(opinion) < WORTH_WIDENING:
-            return opinion
-        top = top_for(top)
+    workers.report(f"Weighing k up to {top}")
+    first = opinion = _opinion(draw.extend(top))
+    while not draw.is_exhausted and _beyond(opinion) >= WORTH_WIDENING:
+        workers.report(f"Weighing k up to {top_for(draw.top)}")
+        opinion = _opinion(draw.extend(top_for(draw.top)))
+    # In training, a wide search mostly meant many clusters. If it finds none, the first opinion stands.
+    if (
+        draw.top > top
+        and first.by_k[0] > 0.5
+        and opinion.near[opinion.k - 1] < max(LIKELY, first.by_k[0] * (opinion.k == 1))
+    ):
+        draw.evidence = {}
+        return _opinion(draw.extend(top))
+    return opinion
 
 
 def _is_plain(draw: Draw, opinion: Opinion) -> bool:
