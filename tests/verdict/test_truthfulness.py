@@ -58,7 +58,7 @@ def test_a_trail_of_wild_rows_hides_no_clusters():
 
 def test_a_unit_does_not_change_a_confident_answer():
     rng = np.random.default_rng(3)
-    X = 2.5 * rng.normal(size=(5, 3))[np.arange(400) % 5] + rng.normal(size=(400, 3))
+    X = 2.5 * rng.normal(size=(5, 3))[np.arange(400) % 5] + rng.standard_normal((400, 3), dtype="f4")
     results = [choose_k(X * units) for units in ([1, 1, 1], [1, 1, 1 / 2.54], [1000, 1, 1])]
     assert len({result.k for result in results}) == 1 or max(result.confidence for result in results) < 0.7
 
