@@ -49,7 +49,7 @@ def headline_of(result: "Result") -> str:
     if verdict.cause in ("range", "sizes"):
         return f"k = {k}: the best that your limits allow{_aside(confidence)}.{other}"
     if result.structure == "weak" and verdict.borders and not verdict.borders.n_touching:
-        return f"k = {k}: well-parted clusters, though another k could be right{_aside(confidence)}."
+        return f"k = {k}: well-parted clusters, though k is in doubt{_aside(confidence)}."
     return f"k = {k}: {_FINDINGS[result.structure]}{_aside(confidence)}."
 
 
