@@ -69,7 +69,8 @@ def alternatives(result: Result) -> list[str]:
 def _unlisted(result: Result) -> list[str]:
     """Where the rest of the probability went."""
     listed_ones = [confidence for _, confidence in result.candidates if confidence is not None]
-    if not listed_ones or result.is_users_choice or result.structure == "other_shape":
+    is_guess = result.structure == "other_shape" or result.verdict.cause == "cut"
+    if not listed_ones or result.is_users_choice or is_guess:
         return []
     if (rest := 1 - sum(round(confidence, 2) for confidence in listed_ones)) < UNLISTED:
         return []

@@ -18,6 +18,7 @@ SURE_OF_PILOT, SURE_OF_ONE_DRAW = 0.98, 0.93
 CLOSE_CALL = 0.2  # the probability of other k, from which units are wholly distrusted
 FIRM_VOTE = (0.35, 0.6)  # the probability of its best k, over which such a vote comes to count in full
 UNIT_COLUMNS = 12  # more columns that are alike as given were most likely measured alike
+FEWEST_ON_A_CURVE = 30
 FEW, LIKELY_ON_A_MAP = 6, 0.5
 POOLS = (4, 8, 16, 32)  # draws, after each of which the pooling may stop
 SETTLED_ERRORS = 3.5  # by which the best k must lead every other
@@ -51,7 +52,8 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
         if opinions[0].near[opinions[0].k - 1] < SURE_OF_ONE_DRAW:
             opinions = _pool(draw, opinions[0], seed, workers)
     opinion = pooled(opinions)
-    if views[0].space.in_km:  # along coasts and roads or not, places are served by the nearest centre
+    # Places are served by the nearest centre whatever their shape, and a few distinct rows trace no curve.
+    if views[0].space.in_km or views[0].n_distinct < FEWEST_ON_A_CURVE:
         opinion = opinion._replace(other_shape=0.0)
     is_adrift = _is_adrift(opinion, views[0].space)
     evidence = draw.evidence[views[-1] if opinion.k == 1 or is_adrift else _best_view(draw, opinion)]
