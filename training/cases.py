@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from simulate import SHAPES
 from sources import rand_index
 
 from whichk.data import prepare
@@ -16,6 +17,8 @@ from whichk.verdict.evidence import Measured
 from whichk.verdict.view import View
 
 OVERSHOOT = 0.15  # how often the search takes one step too many, lest its reach give the answer away
+HELD_OUT = 10  # every tenth simulation checks the fit instead of shaping it
+POOR, FAIR, GOOD = 0.45, 0.66, 0.7  # agreement of k-means with the true groups
 
 
 class Case(NamedTuple):
@@ -28,6 +31,22 @@ class Case(NamedTuple):
     spaces: list[Measured]
     agreement: list[np.ndarray]  # for each space and judged k, with the true groups
     recovered: float  # the best agreement at the true k, or less if that hides a small group that was missed
+
+    @property
+    def is_traceable(self):
+        """Whether k-means can find the groups. One class that falls into clear parts teaches nothing."""
+        if not self.source:
+            return self.recovered >= (GOOD if self.family in SHAPES else POOR)
+        has_parts = any((space.stacked(["islands"])[0] == space.ks)[1:5].any() for space in self.spaces)
+        return self.recovered >= FAIR and not (self.k == 1 and has_parts)
+
+    @property
+    def is_held_out(self):
+        return not self.source and not self.seed % HELD_OUT
+
+    def teaches(self, without):
+        """Whether a network that must not see the sources `without` may learn from it."""
+        return not self.is_held_out and self.source not in without
 
 
 def views_of(X, seed, workers):

@@ -33,6 +33,9 @@ LATER = (
     "finish",
     "networks",
     "ranking",
+    "rankers",
+    "sorters",
+    "calibration",
     "train",
     "golden",
 )

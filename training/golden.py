@@ -11,7 +11,7 @@ from cases import views_of
 
 from whichk.engines.threads import Workers, single_threaded_blas
 from whichk.verdict.draw import CORE_ROWS, Draw
-from whichk.verdict.features import candidate_table
+from whichk.verdict.features import candidate_table, with_contrasts
 from whichk.verdict.network import weigh
 
 RECORD = Path(__file__).parents[1] / "tests/verdict/golden.json"
@@ -33,7 +33,7 @@ def observed(X, k):
     workers = Workers(1)
     with single_threaded_blas():
         measured = Draw(views_of(X, 0, workers)[1], CORE_ROWS, 0, 0, workers).extend(TOP).measured
-    table = candidate_table(measured)
+    table = with_contrasts(candidate_table(measured), measured)
     found = dict(zip(table.names, table.values[table.ks == k].T, strict=True))
     return found | {"probabilities": weigh(measured).by_k}
 

@@ -23,14 +23,14 @@ def input_scales(table):
     return Scorer(np.array(table.names), *scales, [])
 
 
-def fresh(n_inputs, n_outputs, rng):
+def fresh(n_inputs, n_outputs, rng, hidden=HIDDEN):
     return [
         np.vstack([rng.normal(size=(a, b)) / np.sqrt(a), np.zeros(b)], dtype=np.float32)
-        for a, b in pairwise((n_inputs, *HIDDEN, n_outputs))
+        for a, b in pairwise((n_inputs, *hidden, n_outputs))
     ]
 
 
-def fit(network, encoded, lengths, chances, gradient, steps, rng, rate=RATE):
+def fit(network, encoded, lengths, chances, gradient, steps, rng, decay=DECAY):
     """`network`, trained further. `encoded` has the rows of each case in turn, drawn by `chances`.
 
     `gradient(outputs, rows, lengths)` is that of their loss.
@@ -47,13 +47,13 @@ def fit(network, encoded, lengths, chances, gradient, steps, rng, rate=RATE):
         inputs *= kept.repeat(sizes, axis=0)
         values = activations(network, inputs)
         slope = (gradient(values[-1], rows, sizes) / len(cases)).astype(np.float32)
-        pace = rate * min(1, (step + 1) / 100) * (1 - step / steps)
+        pace = RATE * min(1, (step + 1) / 100) * (1 - step / steps)
         for i in reversed(range(len(network))):
             change = np.vstack([values[i].T @ slope, slope.sum(axis=0)])
             slope = slope @ network[i][:-1].T * (values[i] > 0) if i else None
             means[i] += 0.1 * (change - means[i])
             squares[i] += 0.01 * (change**2 - squares[i])
-            network[i] -= pace * (means[i] / (np.sqrt(squares[i]) + 1e-7) + DECAY * network[i])
+            network[i] -= pace * (means[i] / (np.sqrt(squares[i]) + 1e-7) + decay * network[i])
     return network
 
 

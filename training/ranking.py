@@ -1,12 +1,13 @@
 """The lessons for the networks that rank the candidates: which k is right, and how good each partition is."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from networks import input_scales
 
-from whichk.verdict.features import candidate_table
-from whichk.verdict.network import NEARLY
+from whichk.verdict.features import candidate_table, with_contrasts
+from whichk.verdict.network import NEARLY, is_few
 
 RIVALS = 12  # of a case's k that are far from the truth, which teach little, about so many are kept
 BEST_SPACES = 0.05  # of agreement, within which a space is as good as the best
@@ -35,9 +36,10 @@ class Lessons(NamedTuple):
     quality: np.ndarray
 
     @classmethod
-    def of(cls, cases):
-        scales = input_scales(stacked([_thinned(case)[0] for case in cases[:: len(cases) // 800 + 1]]))
-        parts = [(scales.encoded(table), *rest) for table, *rest in map(_thinned, cases)]
+    def of(cls, cases, *, for_specialist=False):
+        thinned = partial(_thinned, for_specialist=for_specialist)
+        scales = input_scales(stacked([thinned(case)[0] for case in cases[:: len(cases) // 800 + 1]]))
+        parts = [(scales.encoded(table), *rest) for table, *rest in map(thinned, cases)]
         encoded, *rest = (np.concatenate(column) for column in zip(*parts, strict=True))
         return cls(scales, encoded, np.array([len(part[0]) for part in parts]), *rest)
 
@@ -65,7 +67,7 @@ def _quality(agreement):
     return agreement / 2 - np.log(1.02 - agreement) / 8
 
 
-def _thinned(case):
+def _thinned(case, for_specialist):
     table = candidate_table(case.spaces)
     tops = np.array([space.ks[-1] for space in case.spaces])[table.spaces]
     curves = [
@@ -80,5 +82,10 @@ def _thinned(case):
     # The right k in a poorer space is no mistake, and no success either.
     is_best = np.isin(table.spaces, table.spaces[exact & (agreement >= agreement[exact].max() - BEST_SPACES)])
     offsets = np.where(near & ~is_best, -25, -np.log(chance))
-    table = table._replace(values=table.values[kept], ks=table.ks[kept], spaces=table.spaces[kept])
+    if for_specialist:
+        kept &= is_few(table.ks)
+        contrasted = with_contrasts(table, case.spaces)
+        table = contrasted.take(is_few(contrasted.ks)).take(kept[is_few(table.ks)])
+    else:
+        table = table.take(kept)
     return table, exact[kept], near[kept], offsets[kept], _quality(agreement[kept])

@@ -38,11 +38,11 @@ def embedded(texts):
     """Mean-pooled states of the sentence encoder, at unit length."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 
-    splitter = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
-    splitter.no_padding()
-    splitter.enable_truncation(TOKENS)
+    spec = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
+    spec.padding, spec.truncation = None, Truncation(max_length=TOKENS)
+    splitter = spec.compile()
     session, rows = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx")), []
     for text in texts:
         ids = np.array([splitter.encode(text).ids])

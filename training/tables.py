@@ -57,6 +57,10 @@ def roughen(rng, X, labels):
         count = rng.integers(1, 5)
         extra = rng.binomial(rng.choice([1, 1, 1, 2, 4]), rng.uniform(0.03, 0.6, count), (n, count))
         X = np.hstack([X, extra * rng.choice([1, 1, between(rng, 1, 100)])])
+    if rng.random() < 0.04 and d > 1:  # an amount that is often zero, whatever the group
+        size = (n, rng.choice([1, 1, 2]))
+        extra = rng.lognormal(0, between(rng, 0.4, 1.3), size) * (rng.random(size) > rng.uniform(0.2, 0.7))
+        X = np.hstack([X, extra * between(rng, 1, 300)])
     if rng.random() < 0.03:
         X = np.hstack([X, X @ rng.random((X.shape[1], 1))])
     if rng.random() < 0.02:

@@ -1,11 +1,12 @@
 """The pipeline: prepare, sample, search, fit, score, decide."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from whichk.data import prepare
+from whichk.data import Table, prepare
 from whichk.data.columns.notes import on_kinds
 from whichk.data.columns.scalings import Columns
 from whichk.data.files import source_of
@@ -17,6 +18,7 @@ from whichk.request import Need, Request
 from whichk.result import drift, notes
 from whichk.result.coverage import by_place_alone, meeting
 from whichk.result.like import earlier_model, notes_on, refitted
+from whichk.result.model import Model
 from whichk.result.result import Result
 from whichk.result.snapshot import detached, fingerprint
 from whichk.verdict.decision import decide
@@ -111,45 +113,51 @@ def choose_k(
     request = Request.checked(k, methods, scale, metric, sizes, clusterer, random_state, need)
     earlier, request = (None, request) if like is None else earlier_model(like, request)
     workers, source = Workers(n_jobs, progress), source_of(X)
-    table = detached(
-        prepare(
-            source,
-            columns=columns,
-            exclude=exclude,
-            kinds=kinds,
-            missing=missing,
-            column_weights=column_weights,
-            feature_names=feature_names,
-            sample_weight=sample_weight,
-            known=earlier.schema if earlier else None,
-            workers=workers,
-        )
+    table = prepare(
+        source,
+        columns=columns,
+        exclude=exclude,
+        kinds=kinds,
+        missing=missing,
+        column_weights=column_weights,
+        feature_names=feature_names,
+        sample_weight=sample_weight,
+        known=earlier.schema if earlier else None,
+        workers=workers,
     )
     with single_threaded_blas():
-        table, sample = settled_sample(
-            table, request.seed, 1 if request.allowed is None else int(request.allowed[-1]), workers
-        )
-        drift.warn(drifted := earlier.drift_of(table.rows) if earlier else [])
-        table = by_place_alone(table) if need and request.scale == "none" else table
-        ordered, back = (
-            (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample, table.rows)
-        )
-        scalings = Columns(ordered.values, ordered.weights, table.schema)
-        spaces = [earlier.space] if earlier else scalings.spaces(request.scale, metric)
-        searched = search(ordered, spaces, request.seed, workers)
-        found, cut = handed_over(searched, request, workers)
-        finished = finish(found, table.rows, ordered, request, workers)
-        changes, covered = {}, None
-        if earlier:
-            finished, changes[earlier.n_labels] = refitted(earlier, finished, ordered, searched.opinion.k)
-        elif need:
-            finished, covered = meeting(need, finished, ordered, request)
-            request = request.only(covered.k)
-        study = in_input_order(finished.study, back)
-        curves, skipped = evaluate(request.methods, study)
-        verdict = decide(searched, cut, finished.study, curves, request)
-        why = reasons(verdict, study, curves, request, is_imposed=bool(earlier or covered))
-    result = Result(
+        result = _answer(detached(table), request, earlier, source.path, workers)
+    if result.fingerprint is not None:  # the rows are still the caller's, so the labels cannot wait
+        _ = result.labels
+    workers.progress = None  # the result goes on using these workers
+    return result
+
+
+def _answer(
+    table: Table, request: Request, earlier: Model | None, path: Path | None, workers: Workers
+) -> Result:
+    top = 1 if request.allowed is None else int(request.allowed[-1])
+    table, sample = settled_sample(table, request.seed, top, workers)
+    drift.warn(drifted := earlier.drift_of(table.rows) if earlier else [], depth=1)
+    table = by_place_alone(table) if request.need and request.scale == "none" else table
+    ordered, back = (
+        (sample, np.arange(len(sample))) if request.clusterer else in_value_order(sample, table.rows)
+    )
+    scalings = Columns(ordered.values, ordered.weights, table.schema)
+    spaces = [earlier.space] if earlier else scalings.spaces(request.scale, request.metric)
+    searched = search(ordered, spaces, request.seed, workers)
+    found, cut = handed_over(searched, request, workers)
+    finished, changes, covered = finish(found, table.rows, ordered, request, workers), {}, None
+    if earlier:
+        finished, changes[earlier.n_labels] = refitted(earlier, finished, ordered, searched.opinion.k)
+    elif request.need:
+        finished, covered = meeting(request.need, finished, ordered, request)
+        request = request.only(covered.k)
+    study = in_input_order(finished.study, back)
+    curves, skipped = evaluate(request.methods, study)
+    verdict = decide(searched, cut, finished.study, curves, request)
+    why = reasons(verdict, study, curves, request, is_imposed=bool(earlier or covered))
+    return Result(
         k=verdict.k,
         verdict=verdict,
         verdict_reasons=[covered.sentence, *why] if covered else why,
@@ -169,13 +177,9 @@ def choose_k(
         sample=reordered(ordered, back, table.rows),  # after the notes, which read `ordered`
         data=table,
         request=request,
-        input_path=source.path and source.path.absolute(),
+        input_path=path and path.absolute(),
         fingerprint=fingerprint(table.rows),
         names_by_k={k: earlier.given_names for k in changes if earlier and earlier.given_names},
         changes_by_k=changes,
         coverage=covered,
     )
-    if result.fingerprint is not None:  # the rows are still the caller's, so the labels cannot wait
-        _ = result.labels
-    workers.progress = None  # the result goes on using these workers
-    return result

@@ -102,9 +102,8 @@ def test_line_histograms():
     centers = np.array([X[labels == j].mean(axis=0) for j in range(3)])
     counts, separation, starts = np.zeros((1, 2, BINS)), np.zeros(1), np.arange(0, 601, 200)
     scratch = np.zeros((3, 600), np.float32)
-    line_histograms(
-        X.T.copy(), np.arange(600), starts, centers, np.array([[0, 1]]), scratch, counts, separation
-    )
+    edges, pairs = np.array([0, 3]), np.array([[0, 1]])
+    line_histograms(X.T.copy(), np.arange(600), starts, centers, edges, pairs, scratch, counts, separation)
 
     left_out = np.where(labels[:, None] == np.arange(3), (200 / 199) ** 2, 1)
     a, b, _ = (cdist(X, centers, "sqeuclidean") * left_out).T

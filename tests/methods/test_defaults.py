@@ -58,15 +58,16 @@ def test_one_failing_method_does_not_end_the_run():
         whichk.choose_k(X, methods=scatter_index)
 
 
-def test_cancelling_is_not_taken_for_a_failing_method():
+@pytest.mark.parametrize("methods", [None, ["elbow", "gap"]])
+def test_cancelling_is_not_taken_for_a_failing_method(methods):
     errors = [RuntimeError("Cancelled")]
 
     def cancel_once(stage, fraction):
-        if stage == "Scoring: gap" and fraction and errors:
+        if stage.startswith("Scoring") and fraction and errors:
             raise errors.pop()
 
     with pytest.raises(RuntimeError, match="Cancelled"):
-        whichk.choose_k(X, progress=cancel_once)
+        whichk.choose_k(X, methods=methods, progress=cancel_once)
 
 
 def test_a_sampled_silhouette_draws_from_every_cluster():

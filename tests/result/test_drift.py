@@ -124,3 +124,10 @@ def test_the_model_holds_no_rows(model):
     json.loads(text := model.to_json(), parse_float=lambda digits: numbers.add(float(digits)))
     assert numbers.isdisjoint(customers(3000, 0)[["height", "balance"]].to_numpy().ravel())
     assert len(text) < 1.2 * len(fit(customers(100, 0)).model.to_json())
+
+
+def test_a_refit_warns_at_the_line_that_asked_for_it(model):
+    new = customers(300, 1)
+    with pytest.warns(whichk.DriftWarning, match="spend") as caught:
+        whichk.choose_k(new.assign(spend=new.spend * 100), like=model)
+    assert caught[0].filename == __file__

@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+from whichk.fitting.stack import Stack
+from whichk.fitting.valleys import find_valleys, nearest_others, valleys_between
 from whichk.kernels.partitions import add_moments, count_links, follow_neighbours, spread_along
 from whichk.methods.agreement import best_matches
 from whichk.verdict.graph import Graph
@@ -12,6 +14,7 @@ from whichk.verdict.graph import Graph
 rng = np.random.default_rng(0)
 LABELS = (np.arange(150) % 3).astype(np.int32)
 POINTS = (2.5 * np.eye(3)[LABELS] + rng.normal(size=(150, 3))).astype(np.float32)
+STACK = Stack([rng.integers(2, size=150), LABELS], [2, 3])
 INDEX = np.ascontiguousarray(cdist(POINTS, POINTS).argsort(axis=1)[:, 1:13])
 
 
@@ -22,13 +25,13 @@ def adjacency(strength):
 
 
 def test_moments():
-    centers, sums, scatter = rng.normal(size=(3, 3)), np.zeros((3, 2)), np.zeros((3, 2, 2))
-    add_moments(POINTS, LABELS, centers, sums, scatter)
+    centers, sums, scatter = STACK.means(POINTS), np.zeros((5, 2)), np.zeros((5, 2, 2))
+    add_moments(POINTS, STACK.labelings, STACK.edges, centers, sums, scatter)
     for c in range(3):
-        offsets = POINTS[c == LABELS] - centers[c]
+        offsets = POINTS[c == LABELS] - POINTS[c == LABELS].mean(axis=0, dtype=float)
         squares = (offsets**2).sum(axis=1)
-        assert_allclose(sums[c], [squares.sum(), (squares**2).sum()])
-        assert_allclose(scatter[c], np.tril(offsets[:, :2].T @ offsets[:, :2]))
+        assert_allclose(sums[2 + c], [squares.sum(), (squares**2).sum()])
+        assert_allclose(scatter[2 + c], np.tril(offsets[:, :2].T @ offsets[:, :2]))
 
 
 def test_spreading_is_a_product_with_the_symmetric_graph():
@@ -37,21 +40,31 @@ def test_spreading_is_a_product_with_the_symmetric_graph():
     assert_allclose(sums, adjacency(strength) @ POINTS, atol=1e-4)
 
 
-def test_links():
-    found, members = np.zeros((4, 3)), np.eye(3)[LABELS]
-    count_links(INDEX, 5, LABELS, np.zeros((3, 3), np.int32), found)
-    table = members.T @ adjacency(np.ones((150, 5))) @ members / 1500
+@pytest.mark.parametrize(("scale", "count"), [(0, 5), (1, 12)])
+def test_links(scale, count):
+    found, members = np.zeros((2, 4, 5)), np.eye(3)[LABELS]
+    count_links(INDEX, np.array([5, 12]), STACK.labelings, STACK.edges, np.zeros((3, 3), np.int32), found)
+    table = members.T @ adjacency(np.ones((150, count))) @ members / (300 * count)
     shares, between = table.sum(axis=1), table * (1 - np.eye(3))
     strongest = (between / np.minimum.outer(shares, shares)).max(axis=1)
     excess = (between / np.outer(shares, shares)).max(axis=1)
-    assert_allclose(found, [shares, between.sum(axis=1) / shares, strongest, excess], rtol=1e-4)
+    assert_allclose(found[scale, :, 2:], [shares, between.sum(axis=1) / shares, strongest, excess], rtol=1e-4)
 
 
 def test_misplaced_rows_follow_their_neighbours():
     far = POINTS + 20 * np.eye(3)[LABELS]
-    labels = np.where(np.arange(150) < 9, (LABELS + 1) % 3, LABELS).astype(np.int32)
-    follow_neighbours(cdist(far, far).argsort(axis=1)[:, 1:13].copy(), 12, labels, np.zeros(3, np.int32))
-    assert (labels == LABELS).all()
+    labelings = np.array([LABELS, np.where(np.arange(150) < 9, (LABELS + 1) % 3, LABELS)], np.int32)
+    follow_neighbours(cdist(far, far).argsort(axis=1)[:, 1:13].copy(), 12, labelings, np.zeros(3, np.int32))
+    assert (labelings == LABELS).all()
+
+
+def test_a_stack_gives_each_partition_what_it_would_get_alone():
+    centers, others = STACK.means(POINTS), np.array([np.full(150, -1), rng.integers(5, size=150)])
+    stacked = valleys_between(STACK, centers, nearest_others(STACK, centers), POINTS.T.copy()).split(STACK)
+    for valleys, labels, k in zip(stacked, STACK.labelings, STACK.ks, strict=True):
+        for found, alone in zip(valleys, find_valleys(POINTS, labels, k), strict=True):
+            assert_allclose(found, alone)
+    assert_allclose(STACK.matches(others), np.c_[np.full((2, 2), np.nan), best_matches(LABELS, others[1], 3)])
 
 
 def test_best_matches():

@@ -73,6 +73,22 @@ def test_the_order_of_rows_never_matters_but_the_seed_is_used():
     assert first.verdict.one_population != choose_k(frame, random_state=1).verdict.one_population
 
 
+def test_nor_does_it_in_a_table_many_times_the_size_of_the_sample():
+    X = np.random.default_rng(0).gamma(2, size=(300_000, 3)).round(2)
+    first, shuffled = choose_k(X, k=4), choose_k(np.random.default_rng(1).permutation(X), k=4)
+    assert first.verdict.one_population == shuffled.verdict.one_population
+    assert (first.predict(X) == shuffled.predict(X)).all()
+
+
+@pytest.mark.parametrize(("unit", "is_rescaled"), [(1, False), (0.01, True)])
+def test_plain_clusters_as_given_end_the_search_unless_a_unit_may_hide_more(unit, is_rescaled):
+    rng = np.random.default_rng(0)
+    centers = np.array([[0, 0], [60, 0], [120, 0], [0, 12], [60, 12], [120, 12]])[: 6 if is_rescaled else 4]
+    result = choose_k((centers[np.arange(6000) % len(centers)] + rng.normal(size=(6000, 2))) * [1, unit])
+    assert result.k == len(centers)
+    assert bool(result.verdict.other_scalings) == (result.scale != "none") == is_rescaled
+
+
 def test_only_a_close_call_is_drawn_again_and_then_it_is_steady():
     assert choose_k(CORNERS + np.random.default_rng(0).normal(size=(600, 2))).verdict.n_draws == 1
     X = make_blobs(200, centers=[[0, 0], [2.7, 0], [1, 7]], random_state=0)[0].round(1)
@@ -148,3 +164,8 @@ def test_a_wide_search_that_finds_nothing_leaves_one_population(monkeypatch):
     result = choose_k(np.random.default_rng(0).normal(size=(1500, 30)))
     assert result.k == 1
     assert result.confidence > 0.7
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (500, 2), (400, 3)])
+def test_an_evenly_filled_box_is_no_other_shape(shape):
+    assert {choose_k(np.random.default_rng(seed).random(shape)).structure for seed in range(11)} == {"none"}

@@ -14,7 +14,7 @@ Merge = Callable[[list[Outcome]], Outcome] | None
 BLOCK_CELLS = 2**18
 MIN_BLOCK_ROWS = 1024
 MOST_BLOCK_CELLS = 2**21  # overrules that, as each thread holds a few copies of its block in float64
-SHARES, SHARE_ROWS = 8, 2048  # a middling table is cut finer, so that the threads end together
+SHARES, SHARE_ROWS, SHARE_CELLS = 8, 2048, 2**17  # a middling table is cut finer, so threads end together
 
 
 class Block(NamedTuple):
@@ -60,7 +60,7 @@ class ArrayRows:
         # The size of a sparse array counts its stored cells only.
         width = max(self.values.size // max(self.n_rows, 1), 4)
         step = min(max(MIN_BLOCK_ROWS, BLOCK_CELLS // width), MOST_BLOCK_CELLS // width + 1)
-        step = min(step, max(SHARE_ROWS, -(-self.n_rows // SHARES)))
+        step = min(step, max(min(SHARE_ROWS, SHARE_CELLS // width + 1), -(-self.n_rows // SHARES)))
 
         def run(number: int) -> Outcome:
             part = slice(number * step, (number + 1) * step)

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import islice
 from numbers import Integral
@@ -25,7 +25,19 @@ _thread = threading.local()
 
 @cache
 def _pool(size: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(size, "whichk", initializer=lambda: setattr(_thread, "in_pool", True))
+    return ThreadPoolExecutor(size, "whichk")
+
+
+def _is_in_task() -> bool:
+    return hasattr(_thread, "halt")
+
+
+def _run(function: Callable[[Item], Outcome], item: Item, halt: np.ndarray) -> Outcome:
+    """On a pool's thread. The parts of a task share its `halt`, so that none begins once it is cancelled."""
+    if halt[0]:
+        raise CancelledError
+    _thread.halt = halt
+    return function(item)
 
 
 if hasattr(os, "register_at_fork"):
@@ -59,15 +71,22 @@ class Workers:
             self.progress(stage, fraction)
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-        return list(self.stream(function, list(items)))
+        items = list(items)
+        if self.size > 1 and len(items) > 1 and _is_in_task():
+            return self._with_help(function, items)
+        return list(self.stream(function, items))
+
+    def each(self, *jobs: Callable[[], Any]) -> list[Any]:
+        """The outcomes of unlike jobs, done side by side."""
+        return self.map(lambda job: job(), jobs)
 
     def stream(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
         """Like `map`, but only a few results wait in memory at a time."""
-        if getattr(_thread, "in_pool", False):  # a task that waited on its own pool could deadlock it
-            yield from map(function, items)
+        if _is_in_task():  # a task that waited on its own pool could deadlock it
+            yield from (_run(function, item, _thread.halt) for item in items)
             return
         halt = self.halt
-        futures = (_pool(self.size).submit(function, item) for item in items)
+        futures = (_pool(self.size).submit(_run, function, item, halt) for item in items)
         running: deque[Future[Outcome]] = deque(islice(futures, 3 * self.size))
         try:
             for done in range(len(items)):
@@ -81,6 +100,19 @@ class Workers:
                 halt[0], self.halt = 1, np.zeros(1, np.uint8)
                 for future in running:
                     future.cancel()
+
+    def _with_help(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """A task offers its parts to idle threads, does those that none has begun, and waits for the rest."""
+        halt = _thread.halt
+        offers = {i: _pool(self.size).submit(_run, function, items[i], halt) for i in range(1, len(items))}
+        try:
+            own = {
+                i: _run(function, item, halt) for i, item in enumerate(items) if not i or offers[i].cancel()
+            }
+            return [own[i] if i in own else offers[i].result() for i in range(len(items))]
+        finally:
+            for offer in offers.values():
+                offer.cancel()
 
 
 single_threaded_blas = BlasLimit()

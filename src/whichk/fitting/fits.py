@@ -19,7 +19,7 @@ MAX_PASSES = 30
 POLISH_TOLERANCE = 5e-5  # the gain, as a share of the WCSS, that is not worth another pass
 RESERVE_PASSES = 8
 RESERVE_PER_CENTER = 5000  # with so many rows, a centre's error adds about 0.03 % to its WCSS
-CONVERGED_ROWS = 4096  # up to here, iterating until no row moves costs next to nothing
+CONVERGED_ROWS, SMALL_CELLS = 4096, 2**19  # up to both, iterating until no row moves costs next to nothing
 
 
 class Explained:
@@ -116,7 +116,8 @@ def fit_all_rows(
     """
     cost = sample.n_rows * sample.values.shape[1] * sum(map(len, starts))
     passes = int(np.clip(PASS_BUDGET // max(cost, 1), 2, MAX_PASSES))
-    tolerance = 0 if sample.n_rows <= CONVERGED_ROWS else POLISH_TOLERANCE
+    is_small = sample.n_rows <= CONVERGED_ROWS and sample.values.size <= SMALL_CELLS
+    tolerance = 0 if is_small else POLISH_TOLERANCE
 
     def polished(rows: Rows, starts: list[np.ndarray], passes: int) -> list[Fit]:
         return polish(rows, space, starts, workers, passes, tolerance, fence)

@@ -19,7 +19,7 @@ LARGEST_SUM, LEAST_VALUE, LARGEST_WEIGHT = 1e306, 1e-151, 1e30
 def checked_sample(table: Table, seed: int, top: int, workers: Workers) -> Sample:
     """The rows to search on, with no missing cell. There must be room for every k up to `top`."""
     workers.report("Reading the rows")
-    sample = draw_sample(table.rows, seed, workers)
+    sample = draw_sample(table.rows, seed, workers, is_steady=True)
     _check_magnitudes(sample, table.schema.features)
     check_room(sample, ks_to_fit(top, ()))
     return filled(as_repeats(sample))

@@ -13,7 +13,7 @@ from whichk.data.files import source_of
 from whichk.data.table import prepare
 from whichk.engines.rows import ArrayRows, Rows
 from whichk.engines.threads import Workers, single_threaded_blas
-from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
+from whichk.fitting.fits import CONVERGED_ROWS, SMALL_CELLS, Fits, fit_all_rows
 from whichk.fitting.ladder import QUICK, Effort, Ladder, best_effort
 from whichk.fitting.passes import labels_under, nearest_centers
 from whichk.fitting.polish import means_under
@@ -25,7 +25,6 @@ from whichk.wording import listed
 
 MAX_K = 1000
 ROWS_PER_CENTER = 100
-SMALL_CELLS = 2**19
 
 
 def checked_ks(k: int | Iterable[int]) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from whichk.engines.threads import Workers
 from whichk.fitting.routes import SPARE_RUNGS, Route, plan
+from whichk.fitting.valleys import squares_between
 from whichk.kernels.lloyd import CANDIDATES, Best, Points, new_state, walk
 from whichk.kernels.regroup import regroup
 from whichk.kernels.tiles import TILE, aligned, tiled
@@ -30,6 +31,7 @@ class Effort(NamedTuple):
     rounds: int
     thorough: bool = False  # tries harder at which groups share a centre, where there are more groups than k
     tolerance: float = SEARCH_TOLERANCE  # the gain, as a share of the WCSS, at which an iteration is the last
+    regroups: bool = True  # needless on points that are known to have no groups
 
 
 QUICK = Effort(1, 1)  # for resamples and references: near ten starts at each k
@@ -58,13 +60,13 @@ def _fitted(table: Best) -> np.ndarray:
 
 
 def _copy(source: Best, target: Best, ks: np.ndarray) -> None:
-    for k in ks.tolist():
-        old, new = _rung(source, k), _rung(target, k)
-        target.wcss[k], target.centers[new], target.mass[new] = (
-            source.wcss[k],
-            source.centers[old],
-            source.mass[old],
-        )
+    within = np.arange(ks.sum()) - (ks.cumsum() - ks).repeat(ks)
+    old, new = source.first[ks].repeat(ks) + within, target.first[ks].repeat(ks) + within
+    target.wcss[ks], target.centers[new], target.mass[new] = (
+        source.wcss[ks],
+        source.centers[old],
+        source.mass[old],
+    )
 
 
 def _last_cliff(wcss: np.ndarray) -> int:
@@ -120,8 +122,8 @@ class Ladder:
 
     def reach(self, ks: Iterable[int], effort: Effort) -> "Ladder":
         """Fit those of `ks` that have no fit yet, from the nearest that have, in strides of any length."""
-        (chains, rounds, thorough, tolerance), ks = effort, list(ks)
-        route, again = plan(self.ks, ks, len(self._weights), thorough)
+        (chains, rounds, thorough, tolerance, regroups), ks = effort, list(ks)
+        route, again = plan(tuple(self.ks.tolist()), frozenset(ks), len(self._weights), thorough)
         if not route:
             return self
         visited = [k for _, k in route]
@@ -134,7 +136,7 @@ class Ladder:
                 self._best = self._best._replace(centers=self._best.centers.astype(np.float64))
                 self._best.wcss[2:] = np.inf
                 return self.reach(ks, effort)
-            if number or min(visited) >= MAX_REGROUPED:
+            if number or not regroups or min(visited) >= MAX_REGROUPED:
                 continue
             if thorough:
                 self._regroup(*self._finer(), starts=THOROUGH_STARTS, tasks=chains)
@@ -194,8 +196,7 @@ class Ladder:
             return
         top, rung = ks[-1], _rung(table, finest)
         centers, mass = table.centers[rung].astype(np.float64), table.mass[rung]
-        products = centers @ centers.T
-        between = np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
+        between = squares_between(centers)
         draws, costs = self._rng.random((tasks, starts, finest)), np.zeros((tasks, top + 1))
         groups, work = np.zeros((tasks, top + 1, finest), np.int64), np.zeros((tasks, top + 4, finest))
         costs[:, ks] = np.inf
@@ -230,7 +231,7 @@ class Ladder:
         def run(task: tuple[np.ndarray, np.ndarray]) -> Best:
             own = Best(*(part.copy() for part in best)) if are_rivals else best
             state = new_state(self._points, int(task[0].max()))
-            walk(self._points, state, starts or own, own, *task, tolerance, halt)
+            walk(self._points, state, starts or own, own, *task, float(tolerance), halt)
             return own
 
         tasks = [
@@ -239,7 +240,8 @@ class Ladder:
         ]
         is_brief = len(tasks) == 1 and self._points.rows.size * tasks[0][0].sum() < 2**24
         for found in self._run(run, tasks, is_brief):
-            _copy(found, best, np.flatnonzero(found.wcss < best.wcss))
+            if are_rivals:
+                _copy(found, best, np.flatnonzero(found.wcss < best.wcss))
 
     def _run(self, function: Callable[[Any], Any], tasks: Iterable[Any], is_brief: bool) -> list[Any]:
         """A brief task is done here, sooner than a thread could be woken."""

@@ -60,7 +60,8 @@ def group_sums(values: Any, labels: np.ndarray, k: int, weights: np.ndarray) -> 
         sums = np.zeros((k, values.shape[1]))
         add_rows(
             np.require(values, None, ["C", "W"]),
-            labels.astype(np.intp),
+            labels.astype(np.int32)[None],
+            np.zeros(1, np.int64),
             np.require(weights, float, ["C", "W"]),
             sums,
         )

@@ -1,6 +1,7 @@
 """Which rungs of a ladder to visit, and in what order."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ SPARE_RUNGS = 2  # so that the top k, too, can be reached from above
 SPARE_SHARE = 0.15  # groups may still share a centre until so many more have been added
 MAX_STRIDE = 1.5  # the most that one step multiplies the centres by
 EVERY_K_UP_TO = 50  # a longer range is fitted in strides
-FIRST_KS, STRIDE, AROUND = 20, 1.2, 2  # which keep every k to the first, and so many around each candidate
+FIRST_KS, STRIDE, AROUND = 20, 1.2, 1  # which keep every k to the first, and so many around each candidate
 REVISITED = 4  # old rungs just below new ones, which often gain from them
 
 
@@ -34,7 +35,8 @@ def around(candidates: Iterable[int], top: int) -> set[int]:
     return {k for each in candidates for k in range(max(1, each - AROUND), min(top, each + AROUND) + 1)}
 
 
-def plan(held: Iterable[int], wanted: Iterable[int], limit: int, thorough: bool) -> tuple[Route, Route]:
+@lru_cache(64)
+def plan(held: tuple[int, ...], wanted: frozenset[int], limit: int, thorough: bool) -> tuple[Route, Route]:
     """The route that brings a ladder from the `held` k to the `wanted` ones, and that for a further round.
 
     Each new k is first reached from the side of the nearer held one, and then from the other.

@@ -1,8 +1,8 @@
 """A weighted sample that keeps small and distant groups.
 
 A row's fate depends on its values and its position alone, never on how the table is cut into blocks.
-So memory, files and a cluster all give the same sample, and with it the same answer. Up to four times the
-sample's size, the position plays no part either.
+So memory, files and a cluster all give the same sample, and with it the same answer. Where all rows can be
+held, the position plays no part either.
 """
 
 from dataclasses import dataclass, replace
@@ -25,6 +25,7 @@ PILOT_ROWS = 2048
 MOST_RARITY = 100
 # From so many rows, the sieve lets through enough to polish the centres on, which saves a pass over them all.
 RESERVE_FROM, RESERVE_ROWS = 2**25, 2**19
+HELD_ROWS, HELD_CELLS = 500_000, 2**23  # up to both of which a sample for the verdict is drawn from all rows
 FEW_REPEATS = 4_000
 
 
@@ -63,11 +64,16 @@ class Sample:
         return replace(self, values=values, weights=weights, positions=self.positions[rows], holes=holes)
 
 
-def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> Sample:
-    """Every row of a small table, else about `SAMPLE_ROWS` whose weights make sums unbiased."""
+def draw_sample(
+    rows: Rows, seed: int, workers: Workers, min_rows: int = 0, *, is_steady: bool = False
+) -> Sample:
+    """Every row of a small table, else about `SAMPLE_ROWS` whose weights make sums unbiased.
+
+    `is_steady` spends time on a sample that the order of the rows does not change.
+    """
     sieve = None
     if rows.n_rows > OVERSAMPLING * MIN_SAMPLE_ROWS:
-        sieve = _sieve(rows, seed, workers, min_rows)
+        sieve = _sieve(rows, seed, workers, min_rows, is_steady)
     sample, total_weight = _merged(list(rows.map(partial(_sift, sieve=sieve), workers, _merged)))
     if sieve:
         sample = replace(sample, weights=sample.weights * (total_weight / sample.weights.sum()))
@@ -77,7 +83,8 @@ def draw_sample(rows: Rows, seed: int, workers: Workers, min_rows: int = 0) -> S
     if sieve or len(sample) <= size:
         return _thinned(sample, size, rng)
     # All rows are at hand, so their order need play no part.
-    order = np.lexsort((sample.weights, row_marks(sample.values)))
+    marks = row_marks(sample.values)
+    order = np.lexsort((sample.weights, marks)) if np.ptp(sample.weights) else marks.argsort()
     sample = _thinned(sample.take(order, sample.weights[order]), size, rng)
     return sample.take(back := sample.positions.argsort(), sample.weights[back])
 
@@ -137,13 +144,14 @@ class _Sieve:
         return rows[through], np.minimum(chances[through], 1)
 
 
-def _sieve(rows: Rows, seed: int, workers: Workers, min_rows: int) -> _Sieve | None:
+def _sieve(rows: Rows, seed: int, workers: Workers, min_rows: int, is_steady: bool) -> _Sieve | None:
     """From the pilot, a few rows drawn evenly. None if all the rows that count can be held."""
     rng = np.random.default_rng([seed, 3])
     chosen = np.unique(rng.integers(rows.n_rows, size=PILOT_ROWS))
     pilot = _joined([_sift(block, None)[0] for block in rows.take(chosen, workers)])
     n_counted, wanted = rows.n_rows * len(pilot) / len(chosen), OVERSAMPLING * _size(pilot, min_rows)
-    if n_counted <= wanted:
+    is_held = is_steady and rows.n_rows <= min(HELD_ROWS, HELD_CELLS * len(pilot) / max(pilot.values.size, 1))
+    if n_counted <= wanted or is_held:
         return None
     mean_weight = float(pilot.weights.mean())
     if not isinstance(pilot.values, np.ndarray):

@@ -1,10 +1,11 @@
 """Whether a valley parts neighbouring clusters, or the border between them is just a cut."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from whichk.fitting.passes import group_means
+from whichk.fitting.stack import Stack
 from whichk.kernels.valleys import BINS, deepest_dips, line_histograms
 
 NEIGHBOURS = 3
@@ -20,36 +21,52 @@ class Valleys(NamedTuple):
     separation: np.ndarray  # (p,) between the centres, in standard deviations along the line
     parted: np.ndarray  # (p,) whether the valley is more than k-means would open by cutting one hill
 
+    def split(self, stack: Stack) -> list["Valleys"]:
+        """Those of a stack, as each partition's own."""
+        ends = self.pairs[:, 0].searchsorted(stack.edges).tolist()
+        return [
+            Valleys(self.pairs[low:high] - start, *(each[low:high] for each in self[1:]))
+            for (low, high), start in zip(pairwise(ends), stack.starts, strict=True)
+        ]
+
 
 def squares_between(centers: np.ndarray) -> np.ndarray:
-    """Squared distances between centres near the origin; infinite from each to itself."""
+    """Squared distances between centres near the origin."""
     products = centers @ centers.T
-    between = np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
-    np.fill_diagonal(between, np.inf)
-    return between
+    return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
+
+
+def nearest_others(stack: Stack, centers: np.ndarray) -> np.ndarray:
+    """(clusters, NEIGHBOURS): the nearest in each one's partition; the last repeats if there are too few."""
+    between = np.where(stack.owners[:, None] == stack.owners, squares_between(centers), np.inf)
+    own = np.arange(len(centers))
+    nearest, last = np.empty((len(centers), NEIGHBOURS), np.int64), own
+    for place in range(NEIGHBOURS):
+        between[own, last] = np.inf
+        nearest[:, place] = last = np.where(stack.ks[stack.owners] > place + 1, between.argmin(axis=1), last)
+    return nearest
 
 
 def find_valleys(points: np.ndarray, labels: np.ndarray, k: int) -> Valleys:
     """Between each of k >= 2 clusters and its nearest few. `points` are centred float32."""
-    return valleys_between(group_means(points, labels, k), np.ascontiguousarray(points.T), labels)
+    centers = (stack := Stack([labels], [k])).means(points)
+    return valleys_between(stack, centers, nearest_others(stack, centers), np.ascontiguousarray(points.T))
 
 
-def valleys_between(centers: np.ndarray, columns: np.ndarray, labels: np.ndarray) -> Valleys:
-    """`find_valleys`, given the clusters' means and the points column by column."""
-    k = len(centers)
-    sizes = np.bincount(labels, minlength=k)
-    between = squares_between(centers)
-    linked, count = np.zeros((k, k), bool), min(NEIGHBOURS, k - 1)
-    np.put_along_axis(linked, between.argpartition(count - 1)[:, :count], True, axis=1)
-    pairs = np.ascontiguousarray(np.argwhere(np.triu(linked | linked.T)))
+def valleys_between(stack: Stack, centers: np.ndarray, nearest: np.ndarray, columns: np.ndarray) -> Valleys:
+    """`find_valleys` for a whole stack, given its means, their nearest and the points column by column."""
+    own, sizes = np.arange(len(centers))[:, None], stack.counts
+    codes = np.unique(np.minimum(own, nearest) * len(own) + np.maximum(own, nearest))
+    pairs = np.column_stack(np.divmod(codes, len(own)))
     counts, separation = np.zeros((len(pairs), 2, BINS)), np.zeros(len(pairs))
     line_histograms(
         columns,
-        np.argsort(labels.astype(np.int16), kind="stable"),
+        np.argsort(stack.labelings.astype(np.int16), kind="stable").ravel(),
         np.concatenate([[0], sizes.cumsum()]),
         centers.astype(np.float32),
+        stack.edges,
         pairs,
-        np.zeros((k, len(labels)), np.float32),
+        np.empty((stack.ks.max(), stack.n_rows), np.float32),
         counts,
         separation,
     )

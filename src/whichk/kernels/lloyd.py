@@ -79,7 +79,7 @@ def new_state(points: Points, capacity: int) -> State:
 
 
 @kernel(inner=True)
-def _stayed(labels: np.ndarray, first: int, which: np.ndarray, moved: int, k: int) -> bool:
+def _stayed(labels: np.ndarray, first: int, which: np.ndarray, moved: np.int64, k: int) -> bool:
     """Whether the centres of a tile's rows are all still there, so that only one that moved can win a row."""
     last, same = splat(labels, k - 1), 0
     for half in range(first, first + TILE, LANES):
@@ -96,7 +96,7 @@ def _assign(points: Points, state: State, k: int) -> float:
     rows, tiles, weights = points
     centers, measured, distances, labels, nearest, tile_cost, sums, mass, members, changed, which = state[:11]
     n, d = rows.shape
-    moved = 0
+    moved = np.int64(0)  # a literal 0 would compile what follows twice
     for c in range(k):
         differs = False
         for j in range(d):

@@ -4,6 +4,8 @@ A tile holds 32 rows column by column, so that a loop over columns is vectorised
 Distances are sums of squared differences: the expanded form would cancel for rows far from the origin.
 """
 
+from math import prod
+
 import numpy as np
 
 from whichk.kernels.jit import kernel
@@ -15,7 +17,7 @@ Index = int | np.int64  # pass a constant as np.int64: Numba would compile again
 
 def aligned(shape: tuple[int, ...], dtype: np.typing.DTypeLike) -> np.ndarray:
     """Zeros that start on a cache line: a vector that straddles two lines loads at half the speed."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)

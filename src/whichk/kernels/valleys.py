@@ -14,6 +14,7 @@ def line_histograms(
     members: np.ndarray,
     starts: np.ndarray,
     centers: np.ndarray,
+    edges: np.ndarray,
     pairs: np.ndarray,
     distances: np.ndarray,
     counts: np.ndarray,
@@ -23,44 +24,50 @@ def line_histograms(
 
     One hill never shows a dip in the tube, though its two cells, which taper where they meet, can. The
     cells are the better witness in many dimensions, where other clusters spill into the tube.
-    `members[starts[c] : starts[c + 1]]` are the rows of cluster c. `distances` is zeros, (k, rows).
+    `members[starts[c] : starts[c + 1]]` are the rows of cluster c, and `edges` bound the clusters of each
+    partition. `pairs` are sorted. `distances` is scratch, (largest k, rows).
     """
-    d, n = columns.shape
-    for c in range(len(centers)):
-        for j in range(d):
-            for i in range(n):
-                distances[c, i] += (columns[j, i] - centers[c, j]) ** 2
-        # Left out of its own centre, a row cannot pull the line towards itself and so fake a dip.
-        size = starts[c + 1] - starts[c]
-        for i in members[starts[c] : starts[c + 1]]:
-            distances[c, i] *= (size / max(size - 1, 1)) ** 2
+    (d, n), m, first = columns.shape, 0, 0
     for p in range(len(pairs)):
-        a, b = pairs[p, 0], pairs[p, 1]
+        while pairs[p, 0] >= edges[m]:
+            first, m = edges[m], m + 1
+            for c in range(first, edges[m]):
+                own = np.uint64(c - first)
+                for i in range(n):
+                    distances[own, i] = 0
+                for j in range(d):
+                    at = centers[c, j]
+                    for i in range(n):
+                        distances[own, i] += (columns[j, i] - at) ** 2
+                # Left out of its own centre, a row cannot pull the line towards itself and so fake a dip.
+                size = starts[c + 1] - starts[c]
+                for place in range(starts[c], starts[c + 1]):
+                    distances[own, members[place]] *= (size / max(size - 1, 1)) ** 2
+        a, b = np.uint64(pairs[p, 0] - first), np.uint64(pairs[p, 1] - first)
         length = 1e-30
         for j in range(d):
-            length += (centers[a, j] - centers[b, j]) ** 2
+            length += (centers[pairs[p, 0], j] - centers[pairs[p, 1], j]) ** 2
         half, radius, apart, spread = 0.5 / length, 0.0, 0.0, 1e-9
-        for c in pairs[p]:
-            along = along2 = across = across2 = 0.0
+        for side in range(2):
+            c, along, along2, across, across2 = pairs[p, side], 0.0, 0.0, 0.0, 0.0
             size = max(starts[c + 1] - starts[c], 1)
-            for i in members[starts[c] : starts[c + 1]]:
-                t = 0.5 + (distances[a, i] - distances[b, i]) * half
-                off = distances[a, i] - t * t * length
+            for place in range(starts[c], starts[c + 1]):
+                row = np.uint64(members[place])
+                t = 0.5 + (distances[a, row] - distances[b, row]) * half
+                off = distances[a, row] - t * t * length
                 along, along2, across, across2 = along + t, along2 + t * t, across + off, across2 + off * off
                 if -0.5 <= t < 1.5:
-                    counts[p, 1, int((t + 0.5) * (BINS / 2)) % BINS] += 1
+                    counts[p, 1, np.uint64((t + 0.5) * (BINS / 2)) & np.uint64(BINS - 1)] += 1
             along, across = along / size, across / size
             radius = max(radius, across + 0.5 * np.sqrt(max(across2 / size - across**2, 0.0)))
             spread += np.sqrt(max(along2 / size - along**2, 0.0))
-            apart += along if c == b else -along
+            apart += along if side else -along
         separation[p] = 2 * apart / spread
         radius += 1e-3 * length
-        reach = np.float32(radius + 2.25 * length)
         for i in range(n):
-            if distances[a, i] < reach:
-                t = 0.5 + (distances[a, i] - distances[b, i]) * half
-                if -0.5 <= t < 1.5 and distances[a, i] - t * t * length <= radius:
-                    counts[p, 0, int((t + 0.5) * (BINS / 2)) % BINS] += 1
+            t = 0.5 + (distances[a, i] - distances[b, i]) * half
+            if (t >= -0.5) & (t < 1.5) & (distances[a, i] - t * t * length <= radius):
+                counts[p, 0, np.uint64((t + 0.5) * (BINS / 2)) & np.uint64(BINS - 1)] += 1
 
 
 @kernel()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whichk.kernels.partitions import match_clusters
+from whichk.fitting.stack import Stack
 
 
 class Overlaps:
@@ -50,11 +50,7 @@ class Overlaps:
 
 def best_matches(labels: np.ndarray, others: np.ndarray, k: int) -> np.ndarray:
     """(2, k): each cluster's highest Jaccard index with a cluster of `others`, and the most rows shared."""
-    found, table = np.zeros((2, k)), np.zeros((k + 1, int(others.max()) + 2), np.int32)
-    match_clusters(
-        np.require(labels, np.int32, ["C", "W"]), np.require(others, np.int32, ["C", "W"]), table, found
-    )
-    return found
+    return Stack([labels], [k]).matches(others)
 
 
 def _pairs(counts: np.ndarray) -> np.ndarray:

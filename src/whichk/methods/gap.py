@@ -100,14 +100,14 @@ class BriefGap(Gap):
         return draw(study, brief_rows(study))
 
     def _logs(self, study: Study, sample: Subsample, uniform: Uniform) -> tuple[np.ndarray, tuple[str, ...]]:
-        study, ks = brisk(study), brief_ks(study)
+        ks = brief_ks(study)
         # Uniform data has a smooth curve, which needs no fits of its own around the candidates.
         smooth = brief_ks(replace(study, candidates=()))
 
         def fit(number: int) -> np.ndarray:
             rng = study.rng("gap", number)
             points, own = (uniform(rng), smooth) if number else (sample.points, ks)
-            logs = np.log(rules.positive(study.refit(points, rng, own).wcss))
+            logs = np.log(rules.positive(brisk(study, regroups=not number).refit(points, rng, own).wcss))
             return study.over_ks(np.interp(np.log(ks), np.log(own), logs), ks)
 
         n_refs = int(np.clip(BRIEF_BUDGET // (sample.points.size * smooth.sum()), FEWEST_REFS, self.n_refs))

@@ -12,7 +12,7 @@ from whichk.methods.resampling import Resampling, mean_and_error
 from whichk.methods.subsample import Subsample, brief_ks, brisk
 
 FEWEST_SPLITS, FIRST_SPLITS = 2, 4
-BRIEF_BUDGET = 1e9  # multiply-adds for one assignment at every k, over all splits
+BRIEF_BUDGET = 5e8  # multiply-adds for one assignment at every k, over all splits
 DOUBT = 3  # standard errors
 
 

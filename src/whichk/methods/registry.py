@@ -96,18 +96,31 @@ def evaluate(methods: Sequence[Method], study: Study) -> tuple[dict[str, Curve],
     """The curve of each method that can run, and the reason for each that cannot."""
     if not study.wcss[0] > 0:
         return {}, {method.name: "All rows are the same." for method in methods}
-    curves, skipped, failures = {}, {}, []
-    for method in methods:
-        study.workers.report(f"Scoring: {method.name.replace('_', ' ')}")
+
+    def attempt(method: Method) -> Curve | Exception:
         try:
-            curves[method.name] = _checked(method.evaluate(study), method.name, study)
-        except CannotRun as reason:
-            skipped[method.name] = str(reason)
+            return _checked(method.evaluate(study), method.name, study)
         except Exception as error:
             if any(frame.f_code is Workers.report.__code__ for frame, _ in walk_tb(error.__traceback__)):
                 raise  # the progress function cancels the work
-            skipped[method.name] = f"It failed with {type(error).__name__}: {str(error).rstrip('.')}."
-            failures.append(error)
+            return error
+
+    def announced(method: Method) -> Curve | Exception:
+        study.workers.report(f"Scoring: {method.name.replace('_', ' ')}")
+        return attempt(method)
+
+    # The default methods are too brief to keep the threads busy one at a time.
+    study.workers.report("Scoring")
+    outcomes = study.workers.map(attempt, methods) if tuple(methods) == _BRIEF else map(announced, methods)
+    curves, skipped, failures = {}, {}, []
+    for method, outcome in zip(methods, outcomes, strict=True):
+        if isinstance(outcome, Curve):
+            curves[method.name] = outcome
+        elif isinstance(outcome, CannotRun):
+            skipped[method.name] = str(outcome)
+        else:
+            skipped[method.name] = f"It failed with {type(outcome).__name__}: {str(outcome).rstrip('.')}."
+            failures.append(outcome)
     if failures and not curves:  # there is no answer to save, and the traceback helps
         raise failures[0]
     return curves, skipped

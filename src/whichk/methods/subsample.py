@@ -79,9 +79,10 @@ def brief_ks(study: Study) -> np.ndarray:
     return np.intersect1d(fitted, [*range(BRIEF_FIRST_KS), *strides, *around(study.candidates, top)])
 
 
-def brisk(study: Study) -> Study:
+def brisk(study: Study, *, regroups: bool = True) -> Study:
     """The study, with refits that stop a little sooner."""
-    return replace(study, fitter=KMeansFitter(BRISK)) if study.fitter.is_kmeans else study
+    fitter = KMeansFitter(BRISK._replace(regroups=regroups))
+    return replace(study, fitter=fitter) if study.fitter.is_kmeans else study
 
 
 def covering(labels: np.ndarray, order: np.ndarray, size: int, least: int) -> tuple[np.ndarray, np.ndarray]:

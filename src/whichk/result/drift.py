@@ -114,10 +114,10 @@ def in_words(findings: list[str]) -> str:
     )
 
 
-def warn(findings: list[str]) -> None:
-    """For the function that the user called, so that the warning points to the user's line."""
+def warn(findings: list[str], depth: int = 0) -> None:
+    """From `depth` calls below the function that the user called, so that it points to the user's line."""
     if findings:
-        warnings.warn(in_words(findings), DriftWarning, stacklevel=3)
+        warnings.warn(in_words(findings), DriftWarning, stacklevel=3 + depth)
 
 
 def _glance(rows: Rows) -> Any:

@@ -22,6 +22,8 @@ class Core:
     weights: np.ndarray  # above 1 in a small, isolated group, so that k-means sees it
     graph: Graph
     aside: np.ndarray  # the points that were left out as possible outliers
+    columns: np.ndarray  # the rows in the table's own columns, or in some of them
+    is_reduced: bool  # whether those are principal axes, as the table is sparse or very wide
 
 
 def _representative(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -56,7 +58,8 @@ def build_core(view: View, size: int, rng: np.random.Generator, workers: Workers
         boost[small] = np.maximum(1, largest / 4 / np.bincount(groups[small])[groups[small]])
     centred = points - points[kept].mean(axis=0, dtype=np.float64)
     turned = normalised(centred @ principal_axes(centred[kept], 0))
-    return Core(view.rows[rows[kept]], turned[kept], boost, graph, turned[~kept])
+    columns = view.some_columns(rows[kept], rng) if view.is_wide else points[kept]
+    return Core(view.rows[rows[kept]], turned[kept], boost, graph, turned[~kept], columns, view.is_reduced)
 
 
 def _dimension(distances: np.ndarray, n_columns: int) -> float:

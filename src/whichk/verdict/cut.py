@@ -36,8 +36,9 @@ def practical_cut(
     points: np.ndarray, weights: np.ndarray, ks: np.ndarray, seed: int, workers: Workers
 ) -> Cut:
     """Of `ks`, the one that explains much of the variance with few, even segments that resamples share."""
-    ks, squares = ks[ks > 1], squared_norms(points - np.median(points[:: len(points) // 1000 + 1], axis=0))
-    ks, everyone = ks[ks <= MAX_CUT], points
+    if not len(ks := ks[(ks > 1) & (ks <= MAX_CUT)]):
+        return NO_CUT
+    everyone, squares = points, squared_norms(points - np.median(points[:: len(points) // 1000 + 1], axis=0))
     kept = squares <= FAR_OUT * (np.quantile(squares, 0.98) or np.inf)
     points, weights = points[kept], weights[kept]
     ends, rng = weights.cumsum(), np.random.default_rng([seed, 8])
@@ -54,21 +55,24 @@ def practical_cut(
         fits = [[ladder.centers(min(k, ladder.top)) for k in ks.tolist()] for ladder in ladders]
         return fits[0], _merits(drawn(COMPARED_ROWS, rng), fits[0], fits[1], ks)
 
-    if not len(ks):
-        return NO_CUT
     found: list[tuple[list[np.ndarray], np.ndarray]] = []
     for count in POOLS if len(ks) > 1 else (FINALISTS,):
         workers.report("Comparing cuts")
         found += workers.map(refit, rng.spawn(count - len(found)))
         merits = np.array([merit for _, merit in found])
-        leads = merits[:, best := int(merits.mean(axis=0).argmax()), None] - merits
-        if (leads.mean(axis=0) >= SETTLED_ERRORS * leads.std(axis=0) / np.sqrt(count - 1)).all():
+        if has_sure_lead(merits, best := int(merits.mean(axis=0).argmax())):
             break
     ladder = Ladder(points, weights, rng, workers)
     for fits, _ in found[:FINALISTS]:
         ladder.adopt([fits[best]])
     [labels] = nearest_centers(everyone, [ladder.centers(ladder.top)])
     return Cut(dict(zip(ks.tolist(), merits.mean(axis=0).tolist(), strict=True)), labels)
+
+
+def has_sure_lead(merits: np.ndarray, best: int) -> bool:
+    """Whether column `best` leads every other by more than chance. `merits` has a row for each draw."""
+    leads = merits[:, best, None] - merits
+    return bool((leads.mean(axis=0) >= SETTLED_ERRORS * leads.std(axis=0) / np.sqrt(len(merits) - 1)).all())
 
 
 def _merits(rows: np.ndarray, fits: list[np.ndarray], rivals: list[np.ndarray], ks: np.ndarray) -> np.ndarray:

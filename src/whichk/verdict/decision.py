@@ -73,12 +73,15 @@ def is_other_shape(search: Search) -> bool:
     return search.opinion.other_shape > OTHER_SHAPE
 
 
-def counted_peaks(search: Search) -> int:
+def goes_by_peaks(search: Search) -> bool:
     """For rings and chains, the density's own count serves better than probabilities about round groups."""
-    if search.opinion.other_shape > (SURELY_OTHER_SHAPE if search.opinion.k > 1 else OTHER_SHAPE):
-        peaks = int(search.evidence.overall["hills_2"])
-        return peaks if peaks <= MOST_PEAKS else 1
-    return 0
+    return search.opinion.other_shape > (SURELY_OTHER_SHAPE if search.opinion.k > 1 else OTHER_SHAPE)
+
+
+def counted_peaks(search: Search) -> list[int]:
+    """That count, if it is wanted and tells groups apart; else nothing."""
+    peaks = int(search.evidence.overall["hills_2"])
+    return [peaks] if goes_by_peaks(search) and 1 < peaks <= MOST_PEAKS else []
 
 
 def likely_ks(search: Search) -> list[int]:
@@ -193,8 +196,9 @@ def _by_vote(
 def _by_evidence(search: Search, feasible: np.ndarray, chances: np.ndarray) -> tuple[list[int], str]:
     """The k to list, best first, and what set the first. None where the practical cut must serve."""
     best = search.opinion.k
-    if peaks := counted_peaks(search):
-        return ([peaks], "peaks") if peaks > 1 and peaks in feasible else ([], "cut")
+    if goes_by_peaks(search):
+        peaks = [k for k in counted_peaks(search) if k in feasible]
+        return peaks, "peaks" if peaks else "cut"
     if search.is_adrift and feasible[0] <= MAX_CUT:
         return [], "cut"
     if best in feasible:

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +13,18 @@ from whichk.fitting.ladder import BRISK, QUICK, SEARCH_TOLERANCE, Ladder
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
 from whichk.fitting.routes import strided
+from whichk.fitting.stack import Stack
 from whichk.fitting.valleys import Valleys
 from whichk.methods.agreement import best_matches
 from whichk.verdict.core import Core
-from whichk.verdict.measures import Gauge, Partition
+from whichk.verdict.measures import Gauge
 from whichk.verdict.view import MIN_GROUP_ROWS, View
 
-EVERY_K, EVERY_K_AMONG_MANY = (
-    40,
-    12,
-)  # up to which no k is skipped: usually, and with far more groups in sight
+EVERY_K, EVERY_K_AMONG_MANY = 40, 12  # up to which no k is skipped: usually, and with far more in sight
 STRIDE, MOST_BETWEEN = 1.13, 8  # beyond, k grows by this factor, and is filled in about the best silhouette
 MAX_PROPOSALS = 3
+ROUND = 2  # a ratio of spreads
+TASK_CELLS = 2**22
 MAX_SPECTRUM = 64
 SAME_CLUSTER = 0.8  # a Jaccard index from which a proposal is no news
 SECOND_ROUND = QUICK._replace(rounds=2)
@@ -84,31 +86,45 @@ class Evidence:
     def matches(self, other: "Evidence", ks: Sequence[int]) -> np.ndarray:
         """(2, ks): the mean and the least Jaccard index of each cluster with its match in `other`."""
         _, ours, theirs = np.intersect1d(self.core.rows, other.core.rows, return_indices=True)
-        found = np.full((2, len(ks)), np.nan)
-        for i, k in enumerate(ks):
-            if k in self.labels and k in other.labels and len(ours):
-                overlaps = best_matches(self.labels[k][ours], other.labels[k][theirs], k)[0]
-                found[:, i] = overlaps.mean(), overlaps.min()
+        found, is_shared = np.full((2, len(ks)), np.nan), [k in self.labels and k in other.labels for k in ks]
+        if len(ours) and (shared := list(compress(ks, is_shared))):
+            stack = Stack([self.labels[k][ours] for k in shared], shared)
+            overlaps = stack.matches([other.labels[k][theirs] for k in shared])[0]
+            found[:, is_shared] = stack.mean(overlaps), stack.least(overlaps)
         return found
 
     def figure(self, name: str, k: int) -> float:
         """NaN for a k that was not judged."""
         return float(self._figures.get(k, {}).get(name, np.nan))
 
+    def is_round(self, k: int) -> bool:
+        """Whether the clusters at k are about as wide in every column, so that no unit hides anything."""
+        columns, labels = self.core.columns, self.labels.get(k, self.labels[1])
+        spreads = (columns - group_means(columns, labels, k)[labels]).std(axis=0)
+        return bool(spreads.max() <= ROUND * spreads.min())
+
     def extend(self, top: int) -> None:
         """Judge k up to `top`: each small one, and large ones in strides and about the likely places."""
+        if top == self.top:
+            return
         every = max(self.top, EVERY_K_AMONG_MANY if self.view.probed_count > EVERY_K else EVERY_K)
         self.top = top
         ks = {*range(2, min(top, every, EVERY_K) + 1), *(strided(every, top, STRIDE) if top > every else ())}
-        self._ladder.reach(ks, SECOND_ROUND if top <= EVERY_K else QUICK)
-        if fine := [k for k in ks if k <= MAX_SPECTRUM and k in self._ladder]:
-            [labels] = nearest_centers(self._sharp, [self._ladder.centers(max(fine))])
-            self._spectrum = self.core.graph.spectrum(labels, self.core.points[:, :4])
+        largest = max((k for k in ks if k <= EVERY_K), default=1)
+        self._workers.each(
+            partial(self._fit, ks), *(partial(half.climb, largest, BRISK) for half in self._halves)
+        )
         self.judge(ks)
         if len(self._figures) > 1:
             self._consider(self._proposals())
             for _ in range(2 * (top > every)):
                 self.judge(self._beside(max(self.valleys, key=lambda k: self._figures[k]["silhouette"])))
+
+    def _fit(self, ks: set[int]) -> None:
+        self._ladder.reach(ks, SECOND_ROUND if self.top <= EVERY_K else QUICK)
+        if fine := [k for k in ks if k <= MAX_SPECTRUM and k in self._ladder]:
+            [labels] = nearest_centers(self._sharp, [self._ladder.centers(max(fine))])
+            self._spectrum = self.core.graph.spectrum(labels, self.core.points[:, :4])
 
     def judge(self, ks: Iterable[int]) -> None:
         """Fit and measure those of `ks` that have not been, or whose fit a longer ladder has improved."""
@@ -120,28 +136,35 @@ class Evidence:
             for k, figures, valleys in self._measure(fresh):
                 self._figures[k], self.valleys[k] = figures, valleys
 
-    def _assigned(self, fits: list[np.ndarray]) -> np.ndarray:
+    def _assigned(self, fits: list[np.ndarray]) -> list[np.ndarray]:
         """Rows go to the nearest mean of plain rows, as they will in the result."""
-        points, labelings = self.core.points, nearest_centers(self._sharp, fits)
-        means = [group_means(points, labels, len(fit)) for labels, fit in zip(labelings, fits, strict=True)]
-        return nearest_centers(points, means)
+        points = self.core.points
+
+        def assign(fits: list[np.ndarray]) -> np.ndarray:
+            stack = Stack(nearest_centers(self._sharp, fits), [len(fit) for fit in fits])
+            return nearest_centers(points, stack.split(stack.means(points)))
+
+        tasks = min(len(fits), 1 + points.size * sum(map(len, fits)) // TASK_CELLS)
+        found = self._workers.map(assign, [fits[task::tasks] for task in range(tasks)])
+        return [found[i % tasks][i // tasks] for i in range(len(fits))]
+
+    def _by_half(self, half: Ladder, ks: list[int]) -> np.ndarray:
+        """The core's labels under the half's fits at `ks`, in order; -1 for a k too large to be worth it."""
+        labelings = np.full((len(ks), len(self.core.points)), -1, np.int32)
+        if small := [k for k in ks if k <= EVERY_K]:
+            half.climb(max(small), BRISK)
+            centers = [half.centers(min(k, half.top)) for k in small]
+            labelings[np.array(ks) <= EVERY_K] = nearest_centers(self.core.points, centers)
+        return labelings
 
     def _measure(self, fits: Mapping[int, np.ndarray]) -> Iterator[tuple[int, dict[str, float], Valleys]]:
-        if not fits:
+        if not (ks := list(fits)):
             return
-        others = {k: {f"hills_{i}": hills for i, hills in enumerate(self.core.graph.hills)} for k in fits}
-        small, none = [k for k in fits if k <= EVERY_K], np.zeros(0, np.int32)
-        for i, half in enumerate(self._halves):
-            half.climb(max(small, default=1), BRISK)
-            centers = [half.centers(min(k, half.top)) for k in small]
-            rivals = (
-                dict(zip(small, nearest_centers(self.core.points, centers), strict=True)) if small else {}
-            )
-            for k in fits:
-                others[k] |= {f"half_{i}": rivals.get(k, none), "coarser": self.labels.get(k - 1, none)}
-        curves, valleys = self._gauge.measure(
-            [Partition(fits[k], k, others[k]) for k in fits], self._spectrum[1]
-        )
+        halves = self._workers.map(lambda half: self._by_half(half, ks), self._halves)
+        others = {f"hills_{i}": hills for i, hills in enumerate(self.core.graph.hills)}
+        others |= {f"half_{i}": labelings for i, labelings in enumerate(halves)}
+        others["coarser"] = np.array([self.labels.get(k - 1, self.labels[1] - 1) for k in ks])
+        curves, valleys = self._gauge.measure(Stack(list(fits.values()), ks), others, self._spectrum[1])
         for k, values, own in zip(fits, np.array(list(curves.values())).T.tolist(), valleys, strict=True):
             yield k, dict(zip(curves, values, strict=True)), own
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whichk.verdict.contrasts import CONTRASTED_KS, CONTRASTS
 from whichk.verdict.evidence import Measured
 
 Block = tuple[Sequence[str], str, np.ndarray]  # names, an ending for them, and a row of values for each
@@ -54,6 +55,7 @@ MEASURED = tuple(dict.fromkeys((*RANKED, *FITS, *COUNTS, *PLAIN, *FINER, "log_wc
 SHRINKING = np.array(
     [name in FITS or name.endswith(("silhouette", "modularity", "gaussian")) for name in RANKED + FITS]
 )
+AGAINST_OTHER_KS = ("_rise", "_fall", "_over_later", "_behind")
 LEAST_EIGENVALUE, FINER_K = 0.002, 12
 
 
@@ -68,6 +70,9 @@ class Candidates(NamedTuple):
     def column(self, name: str) -> np.ndarray:
         return self.values[:, self.names.index(name)]
 
+    def take(self, rows: np.ndarray) -> "Candidates":
+        return Candidates(self.names, self.values[rows], self.ks[rows], self.spaces[rows])
+
 
 def candidate_table(spaces: Sequence[Measured]) -> Candidates:
     blocks = [list(_within_space(measured)) for measured in spaces]
@@ -79,18 +84,32 @@ def candidate_table(spaces: Sequence[Measured]) -> Candidates:
     most = np.fmax.reduce(values[[names.index(name) for name in counted]], axis=1, keepdims=True)
     ks = ks.astype(int)
     behind = values[names.index(f"{RANKED[0]}_behind") :][: len(RANKED)]
-    at_k = ks == np.arange(1, ks.max() + 1)[:, None]
-    usually_behind = (np.nan_to_num(behind) @ at_k.T / at_k.sum(axis=1))[:, ks - 1]
     names += _names(
         ((RANKED, "_best"), (RANKED, "_behind_all"), (RANKED, "_usually_behind"), (counted, "_all_over_k"))
     )
-    across = [np.broadcast_to(best, ranked.shape), best - ranked, usually_behind, most - ks]
+    across = [np.broadcast_to(best, ranked.shape), best - ranked, _mean_at_k(behind, ks), most - ks]
     values = np.vstack([values, *across], dtype=np.float32)
     return Candidates(names, np.ascontiguousarray(values.T), ks, np.cumsum(ks == 1) - 1)
 
 
-def shape_row(table: Candidates, row: int, spaces: Sequence[Measured]) -> Candidates:
-    """What tells rings and chains from round groups: the chosen fit's features, and a much finer fit's."""
+def with_contrasts(table: Candidates, spaces: Sequence[Measured]) -> Candidates:
+    """The rows of `table` up to `CONTRASTED_KS`, with the figures that go column by column too."""
+    table, blocks = table.take(table.ks <= CONTRASTED_KS), []
+    for measured in spaces:
+        curves = _unskipped(measured, CONTRASTS)[:, :CONTRASTED_KS]
+        blocks.append(np.vstack([curves, *_against_other_ks(curves, 1)]))
+    values = np.hstack(blocks)
+    own = values[: len(CONTRASTS)]
+    across = [np.fmax.reduce(own, axis=1, keepdims=True) - own, own - _mean_at_k(own, table.ks)]
+    endings = ("", *AGAINST_OTHER_KS, "_behind_all", "_over_other_spaces")
+    return table._replace(
+        names=table.names + _names(tuple((CONTRASTS, ending) for ending in endings)),
+        values=np.hstack([table.values, np.vstack([values, *across]).T], dtype=np.float32),
+    )
+
+
+def summary_row(table: Candidates, row: int, spaces: Sequence[Measured]) -> Candidates:
+    """What tells one kind of table from another: the chosen fit's features, and a much finer fit's."""
     measured, one = spaces[table.spaces[row]], slice(row, row + 1)
     place = min(len(measured.ks), FINER_K) - 1
     finer = measured.stacked(FINER)[None, :, place].astype(np.float32)
@@ -112,11 +131,9 @@ def _within_space(measured: Measured) -> Iterator[Block]:
         return np.array([curves[name] for name in names])
 
     yield RANKED, "", stacked(RANKED)
-    both, scale = stacked(RANKED + FITS), np.where(SHRINKING[:, None], ks, 1)
-    yield RANKED + FITS, "_rise", (both - _shifted(both, -1)) * scale
-    yield RANKED + FITS, "_fall", (both - _shifted(both, 1)) * scale
-    yield RANKED + FITS, "_over_later", both - _later(both)
-    yield RANKED + FITS, "_behind", np.fmax.reduce(both, axis=1, keepdims=True) - both
+    compared = _against_other_ks(stacked(RANKED + FITS), np.where(SHRINKING[:, None], ks, 1))
+    for ending, block in zip(AGAINST_OTHER_KS, compared, strict=True):
+        yield RANKED + FITS, ending, block
     yield PLAIN, "", (plain := stacked(PLAIN))
     yield PLAIN, "_next", _shifted(plain, 1)
     yield AROUND, "_before", _shifted(around := stacked(AROUND), -1)
@@ -151,14 +168,20 @@ def _within_space(measured: Measured) -> Iterator[Block]:
     yield tuple(own), "", np.array(list(own.values()))
 
 
+def _unskipped(measured: Measured, names: Sequence[str]) -> np.ndarray:
+    """These curves, drawn straight across any k that were skipped."""
+    top, values = measured.ks[-1], measured.stacked(names)
+    if top == len(measured.ks):
+        return values
+    place = np.interp(np.arange(1, top + 1), measured.ks, np.arange(len(measured.ks)))
+    low, high = np.floor(place).astype(int), np.ceil(place).astype(int)
+    return values[:, low] + (values[:, high] - values[:, low]) * (place - low)
+
+
 def _at_every_k(measured: Measured) -> dict[str, np.ndarray]:
-    """The curves, drawn straight across any k that were skipped, and those that follow from them."""
-    top, values = measured.ks[-1], measured.stacked(MEASURED)
+    """The measured curves, and those that follow from them."""
+    top, values = measured.ks[-1], _unskipped(measured, MEASURED)
     ks = np.arange(1, top + 1)
-    if top > len(measured.ks):
-        place = np.interp(ks, measured.ks, np.arange(len(measured.ks)))
-        low, high = np.floor(place).astype(int), np.ceil(place).astype(int)
-        values = values[:, low] + (values[:, high] - values[:, low]) * (place - low)
     curves, n = dict(zip(MEASURED, values, strict=True)), measured.overall["rows"]
     for kind in ("", "sharp_"):
         log_wcss = curves[f"log_{kind}wcss"]
@@ -177,6 +200,18 @@ def _at_every_k(measured: Measured) -> dict[str, np.ndarray]:
     curves["eigenvalue"], curves["eigen_step"] = np.log(eigenvalues[:-1]), np.diff(eigenvalues)
     curves["eigen_ratio"], curves["axis_step"] = np.diff(np.log(eigenvalues)), -np.diff(np.log(variances))
     return curves
+
+
+def _against_other_ks(curves: np.ndarray, scale: np.ndarray | int) -> list[np.ndarray]:
+    """A block for each of `AGAINST_OTHER_KS`. `scale` multiplies the steps to the next k."""
+    steps = [(curves - _shifted(curves, step)) * scale for step in (-1, 1)]
+    return [*steps, curves - _later(curves), np.fmax.reduce(curves, axis=1, keepdims=True) - curves]
+
+
+def _mean_at_k(curves: np.ndarray, ks: np.ndarray) -> np.ndarray:
+    """For each candidate, the mean over the spaces at its k."""
+    at_k = ks == np.arange(1, ks.max() + 1)[:, None]
+    return (np.nan_to_num(curves) @ at_k.T / at_k.sum(axis=1))[:, ks - 1]
 
 
 def _shifted(curves: np.ndarray, step: int) -> np.ndarray:

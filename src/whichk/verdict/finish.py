@@ -9,7 +9,7 @@ from whichk.data.columns.space import Space, squared_norms
 from whichk.engines.rows import ArrayRows, Block, Rows
 from whichk.engines.threads import Workers
 from whichk.fitting.clusterer import fit_clusterer
-from whichk.fitting.fits import CONVERGED_ROWS, Fits, fit_all_rows
+from whichk.fitting.fits import CONVERGED_ROWS, SMALL_CELLS, Fits, fit_all_rows
 from whichk.fitting.guards import check_room
 from whichk.fitting.kmeans import KMeansFitter, lifted
 from whichk.fitting.ladder import SEARCH_TOLERANCE, Ladder, best_effort
@@ -20,11 +20,10 @@ from whichk.fitting.routes import EVERY_K_UP_TO, ks_to_fit
 from whichk.fitting.sample import Sample
 from whichk.fitting.study import Study, over_every_k
 from whichk.request import Request
-from whichk.verdict.decision import feasible_ks
+from whichk.verdict.decision import MAX_CANDIDATES, feasible_ks
 
 TOLERATED_PULL = 0.05  # the share of a cluster that a small, far group may push into another
 SURE_SHARE = 0.04  # of the table: a group this large is a cluster, whatever it does to the others
-MAX_CANDIDATES = 8  # with more, none stands out from its neighbours, and strides show as much
 
 
 class Found(NamedTuple):
@@ -118,17 +117,18 @@ def _fit_kmeans(
     is_small = len(points) <= CONVERGED_ROWS
     # A large k is nearer to the search's partitions than to the k below it.
     ladder.adopt([centers for k, centers in own.items() if k > EVERY_K_UP_TO])
-    ladder.reach(ks, best_effort(is_small)).adopt(
-        [centers for k, centers in own.items() if k <= EVERY_K_UP_TO]
-    )
+    ladder.reach(ks, effort := best_effort(is_small and points.size <= SMALL_CELLS))
+    ladder.adopt([centers for k, centers in own.items() if k <= EVERY_K_UP_TO])
     starts = {k: ladder.centers(k) for k in ks if k in ladder}
     if len(starts) < len(ks):  # the distinct rows ran out, perhaps within a stride
         last = min(len(np.unique(points[kept], axis=0)), found.top)
-        starts |= {last: ladder.centers(last)} if last in ladder.reach([last], best_effort(is_small)) else {}
+        starts |= {last: ladder.centers(last)} if last in ladder.reach([last], effort) else {}
     # The lowest WCSS may give a centre to a few far rows, or none to a small group.
     if anchor in starts and (found.keeps_anchor or found.core_weights.max() > 1 or fence or not is_small):
         [starts[anchor]] = ladder.settle([judged], SEARCH_TOLERANCE)
-    centers = ladder.settle(list(starts.values()), 0) if is_small else list(starts.values())
+    centers = list(starts.values())
+    if is_small and not space.cosine:  # by angle, they will move again anyway
+        centers = ladder.settle(centers, 0)
     if sample.values.shape[1] > points.shape[1]:
         centers = lifted(
             centers, points, ArrayRows(sample.values, sample.weights * ~is_outlier), space, workers

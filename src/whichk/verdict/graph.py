@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from whichk.fitting.passes import group_means
+from whichk.fitting.stack import Stack
 from whichk.kernels.neighbours import join_peaks
 from whichk.kernels.partitions import spread_along
 
@@ -79,9 +79,9 @@ class Graph:
         return sums
 
 
-def spanned_share(vectors: np.ndarray, labels: np.ndarray, k: int) -> float:
+def spanned_shares(vectors: np.ndarray, stack: Stack) -> np.ndarray:
     """How nearly the clusters' indicators span the graph's first k eigenvectors, less the constant one."""
-    if k > vectors.shape[1]:
-        return np.nan
-    means = group_means(vectors, labels, k)[:, :k]
-    return float(np.bincount(labels, minlength=k) @ np.square(means).sum(axis=1) - 1) / (k - 1)
+    ks, is_known = stack.ks, stack.ks <= vectors.shape[1]
+    means = stack.means(vectors[:, : ks[is_known].max(initial=0)])
+    squares = (np.square(means) * (np.arange(means.shape[1]) < ks[stack.owners, None])).sum(axis=1)
+    return np.where(is_known, (stack.sum(stack.counts * squares) - 1) / (ks - 1), np.nan)

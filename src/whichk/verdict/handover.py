@@ -6,7 +6,7 @@ from whichk.engines.threads import Workers
 from whichk.fitting.kmeans import MAX_K
 from whichk.request import Request
 from whichk.verdict.cut import MAX_CUT, NO_CUT, Cut, practical_cut
-from whichk.verdict.decision import counted_peaks, likely_ks
+from whichk.verdict.decision import MAX_CANDIDATES, counted_peaks, goes_by_peaks, likely_ks
 from whichk.verdict.finish import Found
 from whichk.verdict.search import Search
 
@@ -22,7 +22,7 @@ def handed_over(search: Search, request: Request, workers: Workers) -> tuple[Fou
     view, core, anchor, cut = evidence.view, evidence.core, opinion.k, NO_CUT
     points, partitions, peaks = view.exact_points, dict(evidence.labels), counted_peaks(search)
     keeps_anchor = evidence.figure("guided", anchor) > 0 or core.points.shape[1] >= SHARPENED_COLUMNS
-    anchor = 1 if search.is_adrift or peaks == 1 else anchor
+    anchor = 1 if search.is_adrift or (goes_by_peaks(search) and not peaks) else anchor
     if anchor == 1 or peaks:
         ks = np.arange(1, MAX_CUT + 1) if request.allowed is None else request.allowed
         ks = ks[ks <= min(view.n_distinct, max(2, len(view.rows) // 2))]
@@ -33,8 +33,10 @@ def handed_over(search: Search, request: Request, workers: Workers) -> tuple[Fou
         anchor, keeps_anchor = int(cut.labels.max()) + 1, False
         partitions[anchor] = labels[core.rows]
     anchor = max(k for k in partitions if k <= anchor)
-    candidates = [k for k in (peaks, *likely_ks(search)) if k]
-    top = _top(search, request, view.weights.sum(), [peaks] if search.is_adrift else candidates[:5])
+    candidates = [*peaks, *likely_ks(search)]
+    top = _top(
+        search, request, view.weights.sum(), peaks if search.is_adrift else candidates[:MAX_CANDIDATES]
+    )
     fits = partitions, anchor, keeps_anchor, top, candidates
     return Found(view.space, points, core.rows, core.weights, *fits), cut
 

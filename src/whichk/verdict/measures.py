@@ -1,32 +1,26 @@
 """What can be measured about a core, and about its partitions into k clusters."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from whichk.engines.threads import Workers
 from whichk.fitting.neighbours import components
 from whichk.fitting.passes import group_means, nearest_centers
-from whichk.fitting.valleys import Valleys, squares_between, valleys_between
+from whichk.fitting.stack import Stack
+from whichk.fitting.valleys import Valleys, nearest_others, squares_between, valleys_between
 from whichk.kernels.partitions import add_moments, count_links, follow_neighbours
-from whichk.methods.agreement import best_matches
 from whichk.methods.silhouette import silhouettes
+from whichk.verdict.contrasts import Contrasts, Curves
 from whichk.verdict.core import Core
-from whichk.verdict.graph import spanned_share
+from whichk.verdict.graph import spanned_shares
 
-Curves = dict[str, np.ndarray]
 SHAPE_AXES = 5  # the leading axes on which a cluster's covariance is taken
 SCALES = ("near", "usual", "far", "tidied")  # of the graph; the last after rows have joined their neighbours
 NO_LINK, NO_IMBALANCE = 0.002, 0.05  # smaller ones are all alike
 REFERENCE_ROWS, REFERENCE_PER_CLUSTER = 800, 12  # that silhouettes are measured against
-TASK_CELLS = 2**22
-
-
-class Partition(NamedTuple):
-    labels: np.ndarray  # int32
-    k: int
-    others: Mapping[str, np.ndarray]  # labels to compare with, by name
+TASK_CLUSTERS = 100
 
 
 class Gauge:
@@ -37,6 +31,7 @@ class Gauge:
         self._columns = np.ascontiguousarray(core.points.T)
         self._axes = min(SHAPE_AXES, len(self._columns))
         self.variances = np.maximum(self._columns.var(axis=1, dtype=np.float64), 1e-30)
+        self._contrasts = Contrasts(core.columns)
 
     def overall(self) -> dict[str, float]:
         core, shares = self._core, self.variances / self.variances.sum()
@@ -57,6 +52,7 @@ class Gauge:
             "density_spread": reach.std(),
             "hubs": np.bincount(core.graph.index.ravel(), minlength=n).std() / core.graph.index.shape[1],
             "sharpened": self._sharp.var(axis=0, dtype=np.float64).sum() / self.variances.sum(),
+            "is_reduced": core.is_reduced,
         }
         for level, hills in enumerate(core.graph.hills):
             sizes = np.bincount(hills)
@@ -70,61 +66,62 @@ class Gauge:
             }
         return {name: float(value) for name, value in figures.items()}
 
-    def measure(self, partitions: Sequence[Partition], vectors: np.ndarray) -> tuple[Curves, list[Valleys]]:
-        """A value of each figure for each partition into two or more, and its valleys."""
-        ks = np.array([partition.k for partition in partitions])
-        batches = np.flatnonzero(np.diff(ks.cumsum() * self._core.points.size // TASK_CELLS)) + 1
-        tasks = [[partitions[i] for i in batch] for batch in np.split(np.arange(len(ks)), batches)]
-        found = self._workers.map(lambda task: [self._by_cluster(each, vectors) for each in task], tasks)
-        parts, valleys = zip(*(pair for batch in found for pair in batch), strict=True)
-        flat = {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
-        clusters = _Clusters(ks, np.maximum(flat["sizes"], 1), len(self._core.points))
-        curves = self._shapes(clusters, flat) | _links(clusters, flat) | _valleys(clusters, valleys)
-        curves |= _balance(clusters, flat["size_logs"])
-        curves |= _matches(clusters, flat) | self._silhouettes(clusters, partitions)
-        return curves | {name: flat[name] for name in _WHOLE}, list(valleys)
+    def measure(
+        self, stack: Stack, others: Mapping[str, np.ndarray], vectors: np.ndarray
+    ) -> tuple[Curves, list[Valleys]]:
+        """A value of each figure for each partition into two or more, and its valleys.
+
+        `others` are labelings to compare with, as `Stack.matches` takes them.
+        """
+        tasks = [partial(self._silhouettes, stack)]
+        tasks += [partial(self._part, part, vectors) for part in stack.parts(TASK_CLUSTERS)]
+        (curves, _), *parts = self._workers.each(*tasks)
+        flat = {name: np.concatenate([part[name] for part, _ in parts], axis=-1) for name in parts[0][0]}
+        valleys = [each for _, own in parts for each in own]
+        by_cluster = {name: flat.pop(name) for name in _BY_CLUSTER}
+        curves |= self._shapes(stack, by_cluster) | _links(stack, by_cluster) | _valleys(stack, valleys)
+        curves |= _balance(stack, by_cluster["size_logs"]) | _matches(stack, by_cluster["tidied"], others)
+        return curves | flat, valleys
 
     def measure_one(self) -> Curves:
         """The figures of the whole core as one cluster."""
-        n = len(self._core.points)
-        moments = self._moments(np.zeros(n, np.int32), 1)[1]
-        return self._shapes(_Clusters(np.ones(1, int), np.array([n]), n), moments)
+        stack = Stack(np.zeros((1, len(self._core.points))), [1])
+        return self._shapes(stack, self._moments(stack)[1]) | self._contrasts.of_one(stack)
 
-    def _moments(self, labels: np.ndarray, k: int) -> tuple[np.ndarray, Curves]:
-        (sums, sharp), scatter = np.zeros((2, k, 2)), np.zeros((k, self._axes, self._axes))
-        centers = group_means(self._core.points, labels, k)
-        add_moments(self._core.points, labels, centers, sums, scatter)
-        add_moments(self._sharp, labels, group_means(self._sharp, labels, k), sharp, np.zeros((k, 0, 0)))
+    def _moments(self, stack: Stack) -> tuple[np.ndarray, Curves]:
+        total, points, labels = stack.n_clusters, self._core.points, (stack.labelings, stack.edges)
+        (sums, sharp), scatter = np.zeros((2, total, 2)), np.zeros((total, self._axes, self._axes))
+        add_moments(points, *labels, centers := stack.means(points), sums, scatter)
+        add_moments(self._sharp, *labels, stack.means(self._sharp), sharp, np.zeros((total, 0, 0)))
         return centers, {"sums": sums.T, "scatter": scatter.T, "sharp": sharp[:, 0]}
 
-    def _by_cluster(self, partition: Partition, vectors: np.ndarray) -> tuple[Curves, Valleys]:
-        """Arrays whose last axis runs over the clusters or, for those in `_WHOLE`, has one entry."""
-        (labels, k, others), graph = partition, self._core.graph
-        (centers, found), sizes = self._moments(labels, k), np.bincount(labels, minlength=k)
-        tidied, table, links = labels.copy(), np.zeros((k, k), np.int32), np.zeros((len(SCALES), 4, k))
-        follow_neighbours(graph.index, graph.counts[1], tidied, np.zeros(k, np.int32))
-        for count, own, out in zip(
-            (*graph.counts, graph.counts[1]), (*[labels] * 3, tidied), links, strict=True
-        ):
-            count_links(graph.index, count, own, table, out)
-        for name, other in {**others, "tidied": tidied}.items():
-            found[f"match_{name}"] = best_matches(labels, other, k) if len(other) else np.full((2, k), np.nan)
-        found |= {
-            "sizes": sizes,
-            "links": links,
-            "spectral_match": np.array([spanned_share(vectors, labels, k)]),
-        }
-        every_row = (
-            sizes + np.bincount(nearest_centers(aside, [centers])[0], minlength=k)
-            if len(aside := self._core.aside)
-            else sizes
+    def _part(self, stack: Stack, vectors: np.ndarray) -> tuple[Curves, list[Valleys]]:
+        """Arrays whose last axis runs over the partitions or, for those in `_BY_CLUSTER`, their clusters."""
+        graph, aside, top = self._core.graph, self._core.aside, stack.ks.max()
+        (centers, found), tidied, counts = (
+            self._moments(stack),
+            stack.labelings.copy(),
+            np.array(graph.counts),
         )
-        found["size_logs"] = np.log(np.maximum(every_row, 1))
-        return found | _geometry(centers, sizes), valleys_between(centers, self._columns, labels)
+        table, links = np.zeros((top, top), np.int32), np.zeros((len(SCALES), 4, stack.n_clusters))
+        follow_neighbours(graph.index, counts[1], tidied, np.zeros(top, np.int32))
+        count_links(graph.index, counts, stack.labelings, stack.edges, table, links[:-1])
+        count_links(graph.index, counts[1:2], tidied, stack.edges, table, links[-1:])
+        strays = Stack(nearest_centers(aside, stack.split(centers)), stack.ks).counts if len(aside) else 0
+        nearest = nearest_others(stack, centers)
+        valleys = valleys_between(stack, centers, nearest, self._columns)
+        found |= {
+            "links": links,
+            "tidied": stack.matches(tidied),
+            "size_logs": np.log(np.maximum(stack.counts + strays, 1)),
+            "spectral_match": spanned_shares(vectors, stack),
+        }
+        found |= _geometry(stack, centers) | self._contrasts.of_several(stack, nearest, valleys.pairs)
+        return found, valleys.split(stack)
 
-    def _shapes(self, clusters: "_Clusters", flat: Curves) -> Curves:
+    def _shapes(self, clusters: Stack, flat: Curves) -> Curves:
         """How well k Gaussians describe the clusters: alike, each round with its own radius, or each free."""
-        (ks, sizes, n), d, axes = clusters, len(self._columns), self._axes
+        ks, sizes, n, d, axes = clusters.ks, clusters.sizes, clusters.n_rows, len(self._columns), self._axes
         (squares, fourths), floor = flat["sums"], 1e-14 * self.variances.sum()
         within = np.maximum(clusters.sum(squares) / n, floor)
         # One more row of average spread keeps tiny clusters from looking infinitely tight.
@@ -152,65 +149,36 @@ class Gauge:
             "guided": np.zeros(len(ks)),
         }
 
-    def _silhouettes(self, clusters: "_Clusters", partitions: Sequence[Partition]) -> Curves:
-        core, labelings = self._core, np.array([partition.labels for partition in partitions])
-        size = max(REFERENCE_ROWS, REFERENCE_PER_CLUSTER * int(clusters.ks.max()))
-        is_reference = (np.arange(clusters.n) < size) | (core.weights > 1)
-        widths = silhouettes(core.points, labelings, is_reference, workers=self._workers)
-        slots = labelings + clusters.starts[:, None]
-        means = np.bincount(slots.ravel(), widths.ravel(), len(clusters.sizes)) / clusters.sizes
+    def _silhouettes(self, stack: Stack) -> tuple[Curves, list[Valleys]]:
+        core, size = self._core, max(REFERENCE_ROWS, REFERENCE_PER_CLUSTER * int(stack.ks.max()))
+        is_reference = (np.arange(stack.n_rows) < size) | (core.weights > 1)
+        widths = silhouettes(core.points, stack.labelings, is_reference, workers=self._workers)
+        means = stack.totals(widths) / stack.sizes
         return {
             "silhouette": widths.mean(axis=1),
-            "macro_silhouette": clusters.mean(means),
-            "worst_silhouette": clusters.least(means),
-        }
+            "macro_silhouette": stack.mean(means),
+            "worst_silhouette": stack.least(means),
+        }, []
 
 
-class _Clusters(NamedTuple):
-    """The clusters of several partitions end to end, with ways to make one figure of each partition's."""
-
-    ks: np.ndarray
-    sizes: np.ndarray
-    n: int
-
-    @property
-    def starts(self) -> np.ndarray:
-        return self.ks.cumsum() - self.ks
-
-    def sum(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.starts, axis=-1)
-
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        return self.sum(values) / self.ks
-
-    def by_rows(self, values: np.ndarray) -> np.ndarray:
-        return self.sum(values * self.sizes) / self.n
-
-    def least(self, values: np.ndarray) -> np.ndarray:
-        return np.minimum.reduceat(values, self.starts, axis=-1)
-
-    def most(self, values: np.ndarray) -> np.ndarray:
-        return np.maximum.reduceat(values, self.starts, axis=-1)
+_BY_CLUSTER = ("sums", "scatter", "sharp", "links", "tidied", "size_logs")
 
 
-_WHOLE = ("spectral_match", "closest", "closest_merge", "alignment")
-
-
-def _geometry(centers: np.ndarray, sizes: np.ndarray) -> Curves:
+def _geometry(stack: Stack, centers: np.ndarray) -> Curves:
     """Parts of one class lie closer to each other, and more nearly in one direction, than classes do."""
-    between, sizes = squares_between(centers) + 1e-30, np.maximum(sizes, 1)
-    merges = (between * sizes * sizes[:, None] / (sizes + sizes[:, None])).min(axis=1)
-    offsets = centers - sizes @ centers / sizes.sum()
-    lengths = np.einsum("ij,ij->i", offsets, offsets) + 1e-30
-    cosines = (lengths + lengths[:, None] - between) / (2 * np.sqrt(lengths * lengths[:, None]))
+    is_pair, sizes = (stack.owners[:, None] == stack.owners) & ~np.eye(len(centers), dtype=bool), stack.sizes
+    between = np.where(is_pair, squares_between(centers) + 1e-30, np.inf)
+    merges = (between / (1 / sizes + 1 / sizes[:, None])).min(axis=1)
+    lengths = np.square(centers - stack.by_rows(centers.T)[:, 0]).sum(axis=1) + 1e-30
+    cosines = (lengths + lengths[:, None] - between) / (2 * np.sqrt(lengths) * np.sqrt(lengths)[:, None])
     return {
-        "closest": np.log([between.min() / lengths.mean()]),
-        "closest_merge": np.log([merges.min() / merges.mean()]),
-        "alignment": np.array([cosines.max()]),
+        "closest": np.log(stack.least(between.min(axis=1)) / stack.mean(lengths)),
+        "closest_merge": np.log(stack.least(merges) / stack.mean(merges)),
+        "alignment": stack.most(cosines.max(axis=1)),
     }
 
 
-def _balance(clusters: _Clusters, logs: np.ndarray) -> Curves:
+def _balance(clusters: Stack, logs: np.ndarray) -> Curves:
     """How alike in size the clusters are. Classes often are, and their parts seldom."""
     scatter = np.sqrt(np.maximum(clusters.mean(logs**2) - clusters.mean(logs) ** 2, 0))
     return {
@@ -219,7 +187,7 @@ def _balance(clusters: _Clusters, logs: np.ndarray) -> Curves:
     }
 
 
-def _links(clusters: _Clusters, flat: Curves) -> Curves:
+def _links(clusters: Stack, flat: Curves) -> Curves:
     """How few edges join the clusters. All are turned so that higher means better parted."""
     shares, leaks, strongest, excess = flat["links"].transpose(1, 0, 2)
     figures = {
@@ -237,22 +205,21 @@ def _links(clusters: _Clusters, flat: Curves) -> Curves:
     }
 
 
-def _matches(clusters: _Clusters, flat: Curves) -> Curves:
-    stability = (flat["match_half_0"][0] + flat["match_half_1"][0]) / 2
+def _matches(clusters: Stack, tidied: np.ndarray, others: Mapping[str, np.ndarray]) -> Curves:
+    found = {name: clusters.matches(labelings) for name, labelings in others.items()}
+    stability = (found["half_0"][0] + found["half_1"][0]) / 2
     curves = {
         "stability": clusters.mean(stability),
         "worst_stability": clusters.least(stability),
-        "kept": clusters.sum(flat["match_tidied"][1]) / clusters.n,
-        "worst_kept": clusters.least(flat["match_tidied"][0]),
-        "nested": clusters.sum(flat["match_coarser"][1]) / clusters.n,
-        "worst_nested": clusters.least(flat["match_coarser"][1] / clusters.sizes),
+        "kept": clusters.sum(tidied[1]) / clusters.n_rows,
+        "worst_kept": clusters.least(tidied[0]),
+        "nested": clusters.sum(found["coarser"][1]) / clusters.n_rows,
+        "worst_nested": clusters.least(found["coarser"][1] / clusters.sizes),
     }
-    return curves | {
-        f"hill_match_{level}": clusters.mean(flat[f"match_hills_{level}"][0]) for level in range(3)
-    }
+    return curves | {f"hill_match_{level}": clusters.mean(found[f"hills_{level}"][0]) for level in range(3)}
 
 
-def _valleys(clusters: _Clusters, found: Sequence[Valleys]) -> Curves:
+def _valleys(clusters: Stack, found: Sequence[Valleys]) -> Curves:
     pairs = np.concatenate([each.pairs + start for each, start in zip(found, clusters.starts, strict=True)])
     depth, surprise, separation, parted = (
         np.concatenate(part) for part in list(zip(*found, strict=True))[1:]

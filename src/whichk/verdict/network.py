@@ -1,10 +1,10 @@
 """Small networks that weigh the evidence. `training/train.py` fits them and writes weights.npz.
 
-Each of "k" and "other_shape" has the names, centres and spreads of its inputs, and a few networks whose
-outputs are averaged. A layer is a row of weights for each input, then a row of biases.
+Each scorer has the names, centres and spreads of its inputs, and a few networks whose outputs are averaged.
+A layer is a row of weights for each input, then a row of biases.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +13,14 @@ import numpy as np
 from scipy.special import expit
 
 from whichk.verdict.evidence import Measured
-from whichk.verdict.features import Candidates, candidate_table, shape_row
+from whichk.verdict.features import Candidates, candidate_table, summary_row, with_contrasts
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 NEARLY, PLAUSIBLE = 0.1, 0.8
 LIKELY = 1 / 3  # the probability of being nearly right, below which no k is likely
 FAR_OUT = 5  # encoded features stop here, as nothing was learnt beyond
+MOST_CLASSES = 10  # no real table in training had more
+SPECIALIST_SAY = 0.8  # on a table that is surely like those
 
 
 class Opinion(NamedTuple):
@@ -96,28 +98,57 @@ def activations(layers: Sequence[np.ndarray], encoded: np.ndarray) -> list[np.nd
     return values
 
 
-def read_scorers(path: Path) -> dict[str, Scorer]:
+def is_few(ks: np.ndarray) -> np.ndarray:
+    """Which of these k the specialist judges."""
+    return (ks > 1) & (ks <= MOST_CLASSES)
+
+
+class Scorers(NamedTuple):
+    """Real classes are lumpier than simulated ones, and one network cannot learn the best rule for both."""
+
+    general: Scorer  # for each candidate, its score and the quality of its partition
+    specialist: Scorer  # the same, learnt from real tables alone
+    likeness: Scorer  # the log odds that a table is like those
+    other_shape: Scorer  # the log odds of rings, chains and the like
+    sharpness: float  # the factor that calibrates the scores
+
+    def judged(self, table: Candidates, spaces: Sequence[Measured]) -> tuple[np.ndarray, Candidates]:
+        """Each candidate's score and quality, and the row that sums up the table."""
+        outputs = self.general(table)
+        summary = summary_row(table, int(outputs[:, 0].argmax()), spaces)
+        if (few := is_few(table.ks)).any():
+            say, general = SPECIALIST_SAY * expit(self.likeness(summary)[0, 0]), outputs[few]
+            contrasted = with_contrasts(table, spaces)
+            mixed = general + say * (self.specialist(contrasted.take(is_few(contrasted.ks))) - general)
+            # The specialist knows no table without clusters, so it only moves probability among its own k.
+            mixed[:, 0] += np.logaddexp.reduce(general[:, 0]) - np.logaddexp.reduce(mixed[:, 0])
+            outputs[few] = mixed
+        return outputs * [self.sharpness, 1], summary
+
+
+def read_scorers(path: Path) -> Scorers:
     with np.load(path) as saved:
-        return {
+        each = {
             job: Scorer(
                 saved[f"{job}.names"],
                 saved[f"{job}.centers"],
                 saved[f"{job}.spreads"],
                 [saved[name].astype(np.float32) for name in sorted(saved) if name.startswith(f"{job}.layer")],
             )
-            for job in ("k", "other_shape")
+            for job in Scorers._fields[:-1]
         }
+        return Scorers(**each, sharpness=float(saved["sharpness"]))
 
 
 @cache
-def scorers() -> Mapping[str, Scorer]:
+def scorers() -> Scorers:
     return read_scorers(WEIGHTS)
 
 
 def weigh(spaces: Sequence[Measured]) -> Opinion:
     table = candidate_table(spaces)
-    scores, quality = scorers()["k"](table).T
+    outputs, summary = scorers().judged(table, spaces)
+    scores, quality = outputs.T
     tables = np.zeros((2, len(spaces), table.ks.max()))
     tables[:, table.spaces, table.ks - 1] = np.exp(scores - scores.max()), quality
-    shape = scorers()["other_shape"](shape_row(table, int(scores.argmax()), spaces))[0, 0]
-    return Opinion(tables[0] / tables[0].sum(), tables[1], float(expit(shape)))
+    return Opinion(tables[0] / tables[0].sum(), tables[1], float(expit(scorers().other_shape(summary)[0, 0])))

@@ -8,6 +8,7 @@ import numpy as np
 from whichk.data.columns.space import Space
 from whichk.engines.threads import Workers
 from whichk.fitting.sample import Sample
+from whichk.verdict.cut import has_sure_lead
 from whichk.verdict.draw import CORE_ROWS, PILOT_ROWS, Draw, past, side_by_side, top_for
 from whichk.verdict.evidence import Evidence
 from whichk.verdict.network import LIKELY, Opinion, pooled, weigh
@@ -21,7 +22,6 @@ UNIT_COLUMNS = 12  # more columns that are alike as given were most likely measu
 FEWEST_ON_A_CURVE = 30
 FEW, LIKELY_ON_A_MAP = 6, 0.5
 POOLS = (4, 8, 16, 32)  # draws, after each of which the pooling may stop
-SETTLED_ERRORS = 3.5  # by which the best k must lead every other
 SETTLED_CONFIDENCE = 0.03  # the standard error of its probability
 REDRAWN_SHARE, FEWEST_REDRAWN = 0.9, 60  # of a small table's rows: chance features of a few rows then fade
 POOLING_WORK = 1.5e9  # about half a second of one core; see `_work`
@@ -42,9 +42,8 @@ class Search(NamedTuple):
 def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> Search:
     """The allowed k play no part, so that no range can change the probabilities."""
     workers.report("Looking for groups")
-    views = side_by_side(lambda space: View(space, sample, seed, workers), spaces, workers)
-    draw = Draw(views, PILOT_ROWS if len(views[0].rows) > CORE_ROWS else CORE_ROWS, seed, 0, workers)
-    opinions = [_widened(draw, draw.first_top, workers)]
+    draw, opinion = _first_draw(sample, spaces, seed, workers)
+    views, opinions = draw.views, [opinion]
     if not _is_plain(draw, opinions[0]):
         if draw.size < min(CORE_ROWS, len(views[0].rows)):
             draw, top = Draw(views, CORE_ROWS, seed, 1, workers), top_for(opinions[0].k)
@@ -62,6 +61,29 @@ def search(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers)
     return Search(
         opinion, [view.space.name for view in draw.views], evidence, len(opinions), is_adrift, stopped_short
     )
+
+
+def _first_draw(sample: Sample, spaces: Sequence[Space], seed: int, workers: Workers) -> tuple[Draw, Opinion]:
+    """A large table is seen as given first. If its clusters are plain and round, no scaling can show more."""
+    given = [space for space in spaces if space.name == "none" and len(sample) > CORE_ROWS]
+    known: dict[str, View] = {}
+
+    def viewed(spaces: Sequence[Space]) -> list[View]:
+        def view(space: Space) -> View:
+            return known.get(space.name) or View(space, sample, seed, workers)
+
+        return side_by_side(view, spaces, workers)
+
+    views = viewed(given or spaces)
+    known = {view.space.name: view for view in views}
+    draw = Draw(views, PILOT_ROWS if len(views[0].rows) > CORE_ROWS else CORE_ROWS, seed, 0, workers)
+    if len(views) < len(spaces):
+        opinion = _opinion(draw.extend(draw.first_top))
+        is_all_seen = _beyond(opinion) < WORTH_WIDENING and draw.evidence[views[0]].is_round(opinion.k)
+        if is_all_seen and _is_plain(draw, opinion):
+            return draw, opinion
+    draw.views = viewed(spaces)
+    return draw, _widened(draw, draw.first_top, workers)
 
 
 def _opinion(draw: Draw) -> Opinion:
@@ -148,13 +170,14 @@ def _work(draw: Draw) -> float:
 def _is_settled(opinions: Sequence[Opinion]) -> bool:
     k, top = pooled(opinions).k, min(len(opinion.by_k) for opinion in opinions)
     merits = np.log([opinion.merit[:top] + 1e-6 for opinion in opinions])
-    leads, root = merits[:, min(k, top) - 1, None] - merits, np.sqrt(len(opinions) - 1)
-    is_ahead = leads.mean(axis=0) >= SETTLED_ERRORS * leads.std(axis=0) / root
-    return bool(is_ahead.all() and np.exp(merits[:, min(k, top) - 1]).std() / root < SETTLED_CONFIDENCE)
+    best, root = min(k, top) - 1, np.sqrt(len(opinions) - 1)
+    return has_sure_lead(merits, best) and bool(np.exp(merits[:, best]).std() / root < SETTLED_CONFIDENCE)
 
 
 def _best_view(draw: Draw, opinion: Opinion) -> View:
     """The plainest of those whose partition at the best k is as good as any, or the same as the best."""
+    if len(draw.views) == 1:
+        return draw.views[0]
     k, chances = opinion.k, opinion.probabilities[:, opinion.k - 1]
     quality = np.where(chances >= RIVAL_SHARE * chances.max(), opinion.quality[:, k - 1], -np.inf)
     best = draw.evidence[draw.views[quality.argmax()]]

@@ -1,5 +1,7 @@
 """The sample as it looks in one space, and what takes all of its rows to see: tiny groups, and very many."""
 
+from functools import partial
+
 import numpy as np
 
 from whichk.data.columns.space import Space, unit_length
@@ -13,7 +15,7 @@ MIN_COLUMNS, MAX_COLUMNS = 12, 64
 ROWS_PER_AXIS = 6  # on more axes, few rows would keep only their noise
 MIN_GROUP_ROWS = 6
 LOPSIDED = 0.98
-MAX_REMOTE_ROWS, LANDMARKS = 512, 200
+MAX_REMOTE_ROWS, LANDMARK_SETS, LANDMARKS = 512, 6, 24
 PROBES, FEWEST_PROBED = 48, 12  # rows whose surroundings are looked at; groups from which a count is given
 RANK_STEP, JUMP = 1.25, 3.5  # from one rank to the next, distances grow so much faster at a group's edge
 
@@ -24,7 +26,7 @@ class View:
     def __init__(self, space: Space, sample: Sample, seed: int, workers: Workers) -> None:
         self.space, self._sample, self._seed = space, sample, seed
         rng, n_columns = np.random.default_rng([seed, 7]), space.apply(sample.values[:1]).shape[1]
-        is_wide = n_columns > min(MAX_COLUMNS, max(len(sample) - 1, MIN_COLUMNS))
+        self.is_wide = is_wide = n_columns > min(MAX_COLUMNS, max(len(sample) - 1, MIN_COLUMNS))
         if is_wide or not isinstance(sample.values, np.ndarray):
             self._exact = placed_points(sample.values, space, np.random.default_rng([seed, 4]), workers)
             smooth, self._is_fixed = self._exact, True
@@ -32,6 +34,7 @@ class View:
             self._exact = space.apply(sample.values)
             smooth = smoothed(sample, space, self._exact, rng)
             self._is_fixed = smooth is self._exact
+        self.is_reduced = self._exact.shape[1] < n_columns
         # Copies of a measurement add weight, but would otherwise pass for a tight group.
         _, rows, copies = np.unique(fingerprints(smooth, rng), return_index=True, return_inverse=True)
         order = rng.permutation(len(rows))  # sorted rows are the neighbour search's worst case
@@ -43,8 +46,9 @@ class View:
             scores = principal_scores(self._points, width, rng)
             # Short texts differ more in their distance from the mean than in their topic's direction.
             self._points = normalised(unit_length(scores) if space.cosine else scores)
-        self.small_groups = _small_groups(self._points, workers)
-        self.probed_count = _probed_count(self._points)
+        self.small_groups, self.probed_count = workers.each(
+            partial(_small_groups, self._points, workers), partial(_probed_count, self._points)
+        )
 
     @property
     def exact_points(self) -> np.ndarray:
@@ -72,6 +76,12 @@ class View:
         some = self._sample.take(rows, np.ones(len(rows)))
         return normalised(smoothed(some, self.space, self._exact[rows], rng))
 
+    def some_columns(self, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """`rows[places]` of a wide table, in as many of its columns as a narrow one may have."""
+        usable = np.setdiff1d(np.arange(self._exact.shape[1]), self.space.muted)
+        columns = np.arange(self._exact.shape[1]) if self.is_reduced else rng.permutation(usable)
+        return self._exact[np.ix_(self.rows[places], columns[:MAX_COLUMNS])]
+
 
 def _probed_count(points: np.ndarray) -> float:
     """About how many groups there are, if most rows see a void beyond their first few neighbours; else 0."""
@@ -92,14 +102,22 @@ def _probed_count(points: np.ndarray) -> float:
     return float(n * np.mean(has_void / sizes))
 
 
+def _remoteness(points: np.ndarray) -> np.ndarray:
+    """Each row's squared distance to the nearest of a few others, summed over several sets of those."""
+    squares, total = np.einsum("ij,ij->i", points, points), np.zeros(len(points))
+    for marks in np.arange(LANDMARK_SETS * LANDMARKS).reshape(LANDMARK_SETS, -1) % len(points):
+        products = (-2 * points[marks]) @ points.T
+        products += squares[marks, None]
+        total += squares + products.min(axis=0)
+    return total
+
+
 def _small_groups(points: np.ndarray, workers: Workers) -> np.ndarray:
     """A number for each tight, isolated group of under a few percent of the shuffled rows; -1 for others."""
     n, groups = len(points), np.full(len(points), -1)
     if (n_remote := min(n // 12, MAX_REMOTE_ROWS)) < MIN_GROUP_ROWS:
         return groups
-    landmarks = points[:LANDMARKS]
-    remoteness = neighbours(points, landmarks, len(landmarks) // 25, workers)[1][:, -1]
-    remote = np.argpartition(remoteness, -n_remote)[-n_remote:]
+    remote = np.argpartition(_remoteness(points), -n_remote)[-n_remote:]
     index, distances = neighbours(points[remote], points, MIN_GROUP_ROWS, workers)
     closed = np.zeros(n, bool)
     closed[remote] = True
