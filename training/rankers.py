@@ -9,7 +9,7 @@ from networks import fit, fresh, together
 from whichk.verdict.network import is_few
 
 NETWORKS = 5  # in each scorer
-# Few steps on real data, and a strong decay: else the networks learn the sources by heart.
+# Few steps on real data, and for the specialist a strong decay: else the networks learn the sources by heart.
 FIRST_STEPS, REAL_STEPS, SPECIALIST_STEPS = 5000, 700, 450
 SPECIALIST_DECAY = 2
 # Of the cases in the steps on real data. All real sources have classes, which most tables that users bring

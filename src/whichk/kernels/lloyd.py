@@ -79,7 +79,7 @@ def new_state(points: Points, capacity: int) -> State:
 
 
 @kernel(inner=True)
-def _stayed(labels: np.ndarray, first: int, which: np.ndarray, moved: np.int64, k: int) -> bool:
+def _stayed(labels: np.ndarray, first: int, which: np.ndarray, moved: Index, k: int) -> bool:
     """Whether the centres of a tile's rows are all still there, so that only one that moved can win a row."""
     last, same = splat(labels, k - 1), 0
     for half in range(first, first + TILE, LANES):
