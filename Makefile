@@ -7,7 +7,7 @@ example: .venv/plain.installed
 	$(BIN)/whichk src/whichk/examples/penguins.csv
 
 test: .venv/test.installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-firefox: .venv/test.installed
 	$(BIN)/python -m pytest -m browser --browser firefox
